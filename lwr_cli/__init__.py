@@ -1,0 +1,3 @@
+"""Locally weighted regression. The Python interface is `lwr_cli.core`."""
+
+__version__ = "0.1.0"

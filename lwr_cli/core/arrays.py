@@ -1,0 +1,43 @@
+"""Array types and small helpers. Points are stored one row a predictor: (predictors, n)."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+# Loose on purpose: numpy's stubs lose the dtype through most arithmetic.
+Array = NDArray[Any]
+
+
+def sample(values: Array, size: int = 2048) -> Array:
+    """Between `size` and twice as many evenly spaced entries of the last axis, or all."""
+    return values[..., :: max(1, values.shape[-1] // size)]
+
+
+def middle(values: Array) -> Array:
+    """The upper median along the last axis, which is always one of the values."""
+    half = values.shape[-1] // 2
+    return np.partition(values, half)[..., half]
+
+
+def typical_size(deviations: Array) -> float:
+    """A size that one wild value does not move: the median, or the mean where that is 0."""
+    return float(middle(np.abs(sample(deviations))) or np.abs(deviations).mean() or 1.0)
+
+
+def powers(values: Array, count: int) -> Array:
+    """values ** 0, ..., values ** (count - 1), along a new first axis."""
+    table = np.empty((count, *values.shape))
+    table[0] = 1
+    for power in range(1, count):
+        np.multiply(table[power - 1], values, out=table[power])
+    return table
+
+
+def scatter(values: Array, mask: Array) -> Array:
+    """Spread the last axis over the places where `mask` holds, with NaN between."""
+    if mask.all():
+        return values.copy()
+    spread = np.full((*values.shape[:-1], len(mask)), np.nan)
+    spread[..., mask] = values
+    return spread

@@ -1,0 +1,131 @@
+"""Confidence and prediction intervals."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from lwr_cli.core.arrays import Array
+from lwr_cli.core.curve import Curve
+from lwr_cli.core.data import is_binary
+from lwr_cli.core.estimates import Wanted
+from lwr_cli.core.noise import (
+    SAMPLING,
+    local_mean,
+    noise_window,
+    serial_correlation,
+    standardised_residuals,
+)
+from lwr_cli.core.points import Points
+from lwr_cli.errors import InputError
+from lwr_cli.settings import BandSettings
+
+
+@dataclass(frozen=True)
+class Band:
+    se: Array
+    lower: Array
+    upper: Array
+
+
+class Uncertainty:
+    def __init__(self, curve: Curve) -> None:
+        self.curve, self.data = curve, curve.data
+        # Rows that a robust fit rejects are not noise.
+        self.kept = self.data.counted & (True if curve.robustness is None else curve.robustness > 0)
+
+    @cached_property
+    def residual_df(self) -> float:
+        """δ = n - 2 tr L + tr LᵀL, which is n - df for a global model."""
+        norms, leverages = self.curve.at_rows(SAMPLING).get("norm"), self.curve.leverages()
+        returned = leverages if self.curve.settings.is_global else norms
+        return float(np.nansum(1 - 2 * leverages + returned, where=self.kept))
+
+    @cached_property
+    def sigma(self) -> float:
+        """The noise of a row of weight 1. Other families fix it at 1."""
+        if self.curve.family.derivatives:
+            return 1.0
+        if self.residual_df < 1e-6:
+            raise InputError(
+                "The fit passes through every row, so the noise is unknown and there is no "
+                "interval. Use a larger tau or span, or a lower degree."
+            )
+        squares = self.data.precision * (self.data.y - self.curve.at_rows().get("value")) ** 2
+        return float(np.sqrt(np.nansum(squares, where=self.kept) / self.residual_df))
+
+    def band(self, queries: Points, weights: Array | float, settings: BandSettings) -> Band:
+        """`weights` are those of the new rows that a prediction interval is for."""
+        from scipy.special import stdtrit
+
+        curve, family = self.curve, self.curve.family
+        if settings.interval == "prediction" and curve.settings.family == "binomial":
+            raise InputError("A new binomial row is just 0 or 1. Use --interval confidence.")
+        found = curve.estimate(queries, SAMPLING)
+        fit, factor = found.get("value"), np.maximum(found.get("variance"), 0)
+        noise: Array | float = self.sigma**2
+        df = np.inf if family.derivatives else self.residual_df
+        if settings.variance == "local" and not (family.derivatives and is_binary(self.data.y)):
+            noise, inflation, local_df = self._local_noise(queries)
+            # However correlated the rows, their mean is no noisier than one of them.
+            ceiling = np.maximum(factor, 1 / self.data.precision.mean())
+            factor, df = np.minimum(factor * inflation, ceiling), min(df, local_df)
+        quantile = float(stdtrit(min(df, 1e9), (1 + settings.level) / 2))
+        se = np.sqrt(noise * factor * family.variance(fit))
+        if settings.interval == "prediction":
+            margin = quantile * np.sqrt(noise * (factor + 1 / weights))
+            lower, upper = (
+                family.unstabilise(family.stabilise(fit) + m) for m in (-margin, margin)
+            )
+            return Band(se, lower, upper)
+        margin = quantile * se / family.variance(fit)
+        band = Band(
+            se, family.mean(family.link(fit) - margin), family.mean(family.link(fit) + margin)
+        )
+        if family.derivatives:
+            self._bound_limits(queries, fit, band, settings.level)
+        return band
+
+    def _local_noise(self, queries: Points) -> tuple[Array, float, float]:
+        """The variance near each query, the factor for serial correlation, and their df."""
+        residuals = np.where(self.kept, standardised_residuals(self.curve), np.nan)
+        window, rows = noise_window(self.curve)
+        squares = np.square(residuals)
+        noise = at_rows = np.maximum(local_mean(self.data, squares, window, self.data.rows), 0)
+        if queries is not self.data.rows:
+            noise = np.maximum(local_mean(self.data, squares, window, queries), 0)
+        correlation, absorbed = 0.0, 0.0
+        if len(queries.x) == 1:
+            seen, pairs = serial_correlation(self.data, residuals / np.sqrt(at_rows))
+            correlation, absorbed = self._unbiased(seen, pairs)
+            plain = 1 - self.residual_df / np.count_nonzero(self.kept)
+            noise = noise * max(1, (1 - plain) / (1 - absorbed))
+        if self.curve.family.derivatives:
+            noise = np.maximum(noise, 1)
+        inflation = (1 + correlation) / (1 - correlation)
+        return noise, inflation, max(2, rows * (1 - correlation**2) / (1 + correlation**2))
+
+    def _unbiased(self, seen: float, pairs: int) -> tuple[float, float]:
+        """The noise's correlation, and the share of its variance that the fit absorbed.
+
+        The fit takes the same slow part out of the variance and the covariance, so the residuals
+        look less correlated than the noise is.
+        """
+        share = (np.count_nonzero(self.kept) - self.residual_df) / pairs
+        correlation = absorbed = 0.0
+        for _ in range(4):
+            absorbed = min(share * (1 + correlation) / (1 - correlation), 0.4)
+            correlation = float(np.clip(seen * (1 - absorbed) + absorbed, 0, 0.999))
+        return correlation, absorbed
+
+    def _bound_limits(self, queries: Points, fit: Array, band: Band, level: float) -> None:
+        """At a fit of 0 or 1 the link is infinite. Use the exact bound for no event in m rows."""
+        limits = np.flatnonzero(self.curve.family.variance(fit) < 1e-6)
+        if not len(limits):
+            return
+        plain = Curve(self.data, replace(self.curve.settings, family="gaussian", degree=0))
+        found = plain.estimate(Points(queries.x[:, limits]), Wanted(variance=True))
+        rate = -np.log((1 - level) / 2) * found.get("variance")
+        reach = -np.expm1(-rate) if self.curve.settings.family == "binomial" else rate
+        band.lower[limits] = np.where(fit[limits] < 0.5, 0, np.minimum(1 - reach, fit[limits]))
+        band.upper[limits] = np.where(fit[limits] < 0.5, np.maximum(reach, fit[limits]), 1)

@@ -1,0 +1,59 @@
+"""The kernels, as functions of u², and what the fast path needs to know of each."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from lwr_cli.core.arrays import Array
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """Lengths are in bandwidths."""
+
+    weigh: Callable[[Array], Array]  # overwrites its argument
+    kinks: tuple[float, ...]  # where it is not smooth
+    reach: float = 1  # a query with no row this near has no fit
+    cutoff: float = 1  # rows past this matter only where nearer rows are few
+    horizon: float = 1  # rows past this have no weight in double precision
+    bandwidths_in_radius: float = 1  # with span
+    tree_cell: float = 0.5  # the widest cell that a tree may condense
+    panel: float = 0.08  # the widest stretch that one polynomial interpolates
+
+
+def _gaussian(squared: Array) -> Array:
+    np.minimum(squared, 1300, out=squared)  # subnormal numbers are slow
+    squared *= -0.5
+    return np.exp(squared, out=squared)  # type: ignore[no-any-return]
+
+
+def _tricube(squared: Array) -> Array:
+    np.clip(squared, 0, 1, out=squared)
+    spare = np.sqrt(squared)
+    spare *= squared
+    np.subtract(1, spare, out=spare)
+    np.square(spare, out=squared)
+    squared *= spare
+    return squared
+
+
+def _epanechnikov(squared: Array) -> Array:
+    np.minimum(squared, 1, out=squared)
+    return np.subtract(1, squared, out=squared)  # type: ignore[no-any-return]
+
+
+KERNELS = {
+    "gaussian": Kernel(
+        _gaussian,
+        kinks=(),
+        reach=8,
+        cutoff=9,
+        horizon=35,
+        bandwidths_in_radius=2.5,
+        tree_cell=1,
+        panel=0.25,
+    ),
+    "tricube": Kernel(_tricube, kinks=(-1, 0, 1)),
+    "epanechnikov": Kernel(_epanechnikov, kinks=(-1, 1), panel=0.008),
+}

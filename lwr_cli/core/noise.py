@@ -1,0 +1,63 @@
+"""The noise around a curve: its size near each point, and its correlation along x."""
+
+import numpy as np
+
+from lwr_cli.core.arrays import Array
+from lwr_cli.core.curve import Curve
+from lwr_cli.core.data import Data
+from lwr_cli.core.estimates import Wanted
+from lwr_cli.core.points import Points
+from lwr_cli.settings import Settings
+
+SAMPLING = Wanted(influence=True, variance=True)
+LEAST_ROWS = 40  # behind a local estimate of the noise
+CORRELATION_ROWS = 2**16
+INTERPOLATED = 1e-9  # a residual with less of its variance left than this says nothing
+
+
+def standardised_residuals(curve: Curve) -> Array:
+    """Residuals scaled to the noise of a row of weight 1, or NaN where they say nothing."""
+    data, found = curve.data, curve.at_rows(SAMPLING)
+    fit = found.get("value")
+    left = 1 - 2 * curve.leverages() + data.precision * found.get("variance")
+    spread = left * np.maximum(curve.family.variance(fit), 1e-9) / data.precision
+    return np.where((left > INTERPOLATED) & data.counted, (data.y - fit) / np.sqrt(spread), np.nan)
+
+
+def noise_window(curve: Curve) -> tuple[Settings, float]:
+    """Settings for a local mean of a measure of noise, and about how many rows it rests on."""
+    data, leverages = curve.data, curve.leverages()
+    tau = curve.settings.tau
+    narrow = isinstance(tau, tuple) and (np.array(tau) <= data.rows.extent / 3).all()
+    if narrow and np.nanmax(leverages) < 1 / LEAST_ROWS:
+        return Settings(tau=tau, kernel=curve.settings.kernel, degree=0), 1 / np.nanmean(leverages)
+    rows = len(leverages)
+    nearest = min(rows, max(LEAST_ROWS, min(2 / np.nanmean(leverages), rows / 4)))
+    return Settings(tau=None, span=nearest / rows, degree=0), 0.7 * nearest
+
+
+def local_mean(data: Data, values: Array, window: Settings, queries: Points) -> Array:
+    """The mean of the known `values` near each query, and of all where none is near."""
+    known = np.isfinite(values)
+    if not known.any():
+        return np.full(len(queries), np.nan)
+    source = Data(data.rows, values, None, data.origin)
+    means = Curve(source if known.all() else source.subset(known), window).estimate(queries)
+    return np.where(means.rank > 0, means.get("value"), np.mean(values, where=known))
+
+
+def serial_correlation(data: Data, residuals: Array) -> tuple[float, int]:
+    """Between residuals at neighbouring values of the one predictor, and the number of pairs."""
+    rows = data.rows
+    if len(rows) > 4 * CORRELATION_ROWS:  # evenly spaced stripes of x spare most of the sort
+        phase = rows.x[0] * (64 / rows.extent[0])
+        striped = np.flatnonzero(phase - np.floor(phase) < CORRELATION_ROWS / len(rows))
+        if len(striped) > CORRELATION_ROWS / 4:
+            rows, residuals = Points(rows.x[:, striped]), residuals[striped]
+    known, places = np.isfinite(residuals), rows.distinct[1]
+    counts = np.bincount(places[known])
+    # Tied rows have no order, so they are pooled.
+    series = np.bincount(places[known], residuals[known])[counts > 0] / np.sqrt(counts[counts > 0])
+    power = float(np.square(series).sum())
+    correlation = float((series[1:] * series[:-1]).sum()) / power if power else 0.0
+    return correlation, max(len(series) - 1, 1)

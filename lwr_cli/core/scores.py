@@ -1,0 +1,53 @@
+"""How well a curve fits: degrees of freedom, mean deviance, leave-one-out and aicc."""
+
+import math
+
+import numpy as np
+
+from lwr_cli.core.arrays import Array
+from lwr_cli.core.curve import Curve
+from lwr_cli.core.estimates import Wanted
+from lwr_cli.core.points import Points
+
+ALONE = 1e-10  # with a leverage this near 1, no other row predicts the row
+
+
+def mean_deviance(curve: Curve, y: Array, fit: Array, weights: Array | None) -> float:
+    """The mean squared error, for least squares. A row with no fit gets the mean of y."""
+    if (missing := np.isnan(fit)).any():
+        fit = np.where(missing, np.average(curve.data.y, weights=curve.data.weights), fit)
+    deviance = float(np.average(curve.family.deviance(y, fit), weights=weights))
+    if weights is not None and curve.family.derivatives:  # weights are trials, not just ratios
+        deviance *= float(weights.sum()) / np.count_nonzero(weights)
+    return max(deviance, 0)
+
+
+def leave_one_out(curve: Curve) -> float:
+    """From the leverages: exact for least squares, and one Newton step for other families."""
+    family, data, leverages = curve.family, curve.data, curve.leverages()
+    fit = curve.at_rows().get("value")
+    pull = np.nan_to_num((data.y - fit) / family.variance(fit) * leverages / (1 - leverages))
+    without = np.where(leverages < 1 - ALONE, family.mean(family.link(fit) - pull), np.nan)
+    return mean_deviance(curve, data.y, without, data.weights)
+
+
+def aicc(curve: Curve, subset: Array | None = None) -> float:
+    """Hurvich, Simonoff and Tsai's criterion, or its estimate from a `subset` of the rows."""
+    data = curve.data
+    if subset is None:
+        y, weights, df = data.y, data.weights, float(np.nansum(curve.leverages()))
+        fit = curve.at_rows().get("value")
+    else:
+        y, weights = data.y[subset], data.precision[subset]
+        found = curve.estimate(Points(data.rows.x[:, subset]), Wanted(influence=True))
+        fit, df = found.get("value"), len(data.y) * np.nanmean(weights * found.get("influence"))
+    spare = np.count_nonzero(data.counted) - df - 2
+    if not spare > 0:
+        return math.inf
+    deviance = mean_deviance(curve, y, fit, weights)
+    if curve.family.derivatives and deviance < 1:
+        misfit = deviance  # the likelihood itself, since there is no extra dispersion to allow for
+    else:
+        # Below rounding error all fits are equally perfect, and the smoothest one wins.
+        misfit = 1 + math.log(max(deviance, (1e-12 * data.size) ** 2, 1e-300))
+    return float(misfit + 2 * (df + 1) / spare)

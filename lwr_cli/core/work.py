@@ -1,0 +1,62 @@
+"""Spreads work over the cores, and tells a listener how far it has come."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar, copy_context
+from functools import cache
+from typing import Any, TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+CHUNK_ROWS = 2**16  # a few arrays of this length stay in the cache
+WORKERS = min(8, os.cpu_count() or 1)
+
+listener: ContextVar[Callable[[float], None] | None] = ContextVar("listener", default=None)
+
+
+def tracked(items: Iterable[Item], total: int) -> Iterator[Item]:
+    """Yield the items and report the fraction done. Nested loops fill in their item's share."""
+    report = listener.get()
+    if report is None:
+        yield from items
+        return
+    done = 0
+    listener.set(lambda fraction: report((done + fraction) / total))
+    try:
+        for item in items:
+            yield item
+            done += 1
+            report(done / total)
+    finally:
+        listener.set(report)
+
+
+def in_parallel(task: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+    """Map over threads, in order. numpy releases the GIL, and BLAS must not add threads."""
+    if len(items) < 2:
+        yield from map(task, items)
+        return
+    context = copy_context()  # carries numpy's error state
+    with _blas().limit(limits=1):
+        yield from _pool(os.getpid()).map(lambda item: context.copy().run(task, item), items)
+
+
+def over_chunks(
+    task: Callable[[slice], Result], count: int, size: int = CHUNK_ROWS
+) -> list[Result]:
+    return list(in_parallel(task, [slice(at, at + size) for at in range(0, count, size)]))
+
+
+@cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """One pool a process, because threads do not survive a fork."""
+    return ThreadPoolExecutor(WORKERS)
+
+
+@cache
+def _blas() -> Any:
+    return ThreadpoolController().select(user_api="blas")

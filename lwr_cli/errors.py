@@ -1,0 +1,13 @@
+"""Errors that a user can mend. Each message gives the cause and the remedy."""
+
+
+class InputError(ValueError):
+    """Bad usage or bad data."""
+
+
+class RowError(InputError):
+    """A bad value in one row. A caller that has a file turns `row` into a line number."""
+
+    def __init__(self, role: str, row: int, problem: str) -> None:
+        super().__init__(f"{role}[{row}]: {problem}")
+        self.role, self.row, self.problem = role, row, problem

@@ -1,0 +1,11 @@
+"""Sizes past which input is refused, before the memory is taken."""
+
+COLUMNS = 10_000
+LINE_BYTES = 2**20
+UNPACKED_BYTES = 2**31
+TERMS = 200
+ROBUST_REFITS = 100
+GRID_POINTS = 10_000_000
+GENERATED_ROWS = 50_000_000
+PANELS = 100
+SWEEP_VALUES = 1_000

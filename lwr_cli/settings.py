@@ -1,0 +1,123 @@
+"""The model's settings: one frozen record, checked once."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from numbers import Integral
+from typing import Any, Literal, get_args
+
+from lwr_cli import limits
+from lwr_cli.errors import InputError
+
+KernelName = Literal["gaussian", "tricube", "epanechnikov"]
+FamilyName = Literal["gaussian", "binomial", "poisson"]
+Interval = Literal["confidence", "prediction"]
+Variance = Literal["local", "constant"]
+Criterion = Literal["aicc", "loo", "valid"]
+Shape = Literal["log", "sine", "surface", "classes"]
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Exactly one of `tau` and `span` is set. Either may be "auto"."""
+
+    tau: tuple[float, ...] | Literal["auto"] | None = "auto"
+    span: float | Literal["auto"] | None = None
+    kernel: KernelName | None = None
+    degree: int = 1
+    robust: int = 0
+    family: FamilyName = "gaussian"
+
+    def __post_init__(self) -> None:
+        self._check_bandwidth()
+        check_choice("kernel", self.kernel_name, KernelName)
+        check_choice("family", self.family, FamilyName)
+        check_count("degree", self.degree, 0, 3)
+        check_count("robust", self.robust, 0, limits.ROBUST_REFITS)
+        if self.robust and self.family != "gaussian":
+            raise InputError(
+                f"--robust would treat the rare values of a {self.family} response as outliers. "
+                "Leave it out, or use --family gaussian."
+            )
+
+    @classmethod
+    def of(cls, tau: Any, span: Any, **others: Any) -> "Settings":
+        """From loose values: tau is a number, several, or "auto", which is the default."""
+        try:
+            if tau is None and span is None:
+                tau = "auto"
+            elif tau is not None and not (isinstance(tau, str) and tau == "auto"):
+                several = isinstance(tau, Iterable) and not isinstance(tau, str)
+                tau = tuple(map(float, tau if several else [tau]))
+            if span is not None and span != "auto":
+                span = float(span)
+        except (TypeError, ValueError):
+            name, value = ("tau", tau) if span is None else ("span", span)
+            raise InputError(f"{name} is {value!r}. Give a number, or auto.") from None
+        return cls(tau, span, **others)
+
+    def each(self, taus: Iterable[Any] | None, spans: Iterable[Any] | None) -> list["Settings"]:
+        """These settings with each of the bandwidths, or as they are if there are none."""
+        if taus is not None and spans is not None:
+            raise InputError("taus and spans cannot be compared in one sweep. Give only one list.")
+        if taus is None and spans is None:
+            return [self]
+        widths = [self.of(tau, None) for tau in (() if taus is None else taus)]
+        widths += [self.of(None, span) for span in (() if spans is None else spans)]
+        if len(widths) > 1 and any(width.is_automatic for width in widths):
+            raise InputError("auto cannot be part of a list. Give it alone, or give numbers.")
+        return [replace(self, tau=width.tau, span=width.span) for width in widths]
+
+    def check_predictors(self, count: int) -> None:
+        if isinstance(self.tau, tuple) and len(self.tau) not in (1, count):
+            raise InputError(
+                f"tau has {len(self.tau)} values for {count} predictor{'s' * (count > 1)}. Give "
+                "one, or one a predictor. To compare several, use lwr sweep --taus."
+            )
+
+    def _check_bandwidth(self) -> None:
+        if (self.tau is None) == (self.span is None):
+            raise InputError("tau and span both set the neighbourhood. Give only one of them.")
+        for tau in self.tau if isinstance(self.tau, tuple) else ():
+            if not tau > 0:
+                raise InputError(f"tau is {tau:g}. Give a width above 0, or inf, or auto.")
+        if self.span is not None and self.span != "auto" and not 0 < self.span <= 1:
+            raise InputError(
+                f"span is {self.span:g}. Give a fraction of the rows in (0, 1], such as 0.3."
+            )
+
+    @property
+    def kernel_name(self) -> KernelName:
+        return self.kernel or ("gaussian" if self.span is None else "tricube")
+
+    @property
+    def is_automatic(self) -> bool:
+        return "auto" in (self.tau, self.span)
+
+    @property
+    def is_global(self) -> bool:
+        return isinstance(self.tau, tuple) and all(map(math.isinf, self.tau))
+
+
+@dataclass(frozen=True)
+class BandSettings:
+    interval: Interval = "confidence"
+    level: float = 0.95
+    variance: Variance = "local"
+
+    def __post_init__(self) -> None:
+        check_choice("interval", self.interval, Interval)
+        check_choice("variance", self.variance, Variance)
+        if not 0 < self.level < 1:
+            raise InputError(f"level is {self.level:g}. Give a fraction in (0, 1), such as 0.95.")
+
+
+def check_choice(name: str, value: object, choices: object) -> None:
+    """Refuse a value that is not in the Literal type `choices`."""
+    if value not in get_args(choices):
+        raise InputError(f"{name} is {value!r}. Choose from {', '.join(get_args(choices))}.")
+
+
+def check_count(name: str, value: object, least: int, most: int) -> None:
+    if not isinstance(value, Integral) or not least <= int(value) <= most:
+        raise InputError(f"{name} is {value}. Give a whole number from {least} to {most:,}.")
