@@ -1,0 +1,1 @@
+"""Files <-> named columns of numbers, dates and labels."""

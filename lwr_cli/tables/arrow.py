@@ -1,0 +1,55 @@
+"""Between Arrow and numpy, by routes that do not import pandas, which takes 0.3 s."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from lwr_cli.core.arrays import Array
+from lwr_cli.core.work import in_parallel
+
+Column = Any  # a pyarrow array, chunked or not
+
+
+def to_numpy(column: Column, kind: Any) -> Array:
+    """Cast to the Arrow type `kind`. Nulls become NaN."""
+
+    def convert(chunk: Column) -> Array:
+        cast = chunk.cast(kind, safe=False)
+        return cast.to_numpy(zero_copy_only=False) if cast.null_count else np.from_dlpack(cast)  # type: ignore[no-any-return]
+
+    return np.concatenate(list(in_parallel(convert, getattr(column, "chunks", [column]))))
+
+
+def from_numpy(values: Array, known: Array | None = None) -> Column:
+    """Numbers as an Arrow array, with nulls for NaN and where `known` is false."""
+    known = values == values if known is None else known
+    nulls = None if known.all() else pa.py_buffer(np.packbits(known, bitorder="little"))
+    data = pa.py_buffer(np.ascontiguousarray(values))
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [nulls, data])
+
+
+def matches(column: Column, pattern: str) -> Array:
+    return to_numpy(pc.match_substring_regex(column, f"^(?:{pattern})$"), pa.uint8()).view(bool)
+
+
+def as_text(column: Column) -> Column:
+    """Any column as text, with empty cells for nulls."""
+    try:
+        text = column.cast(pa.string())
+    except pa.ArrowException:  # lists, structs and bytes
+        text = pa.array(
+            [None if cell is None else str(cell) for cell in column.to_pylist()], pa.string()
+        )
+    return text.fill_null("") if text.null_count else text
+
+
+def trimmed(column: Column) -> Column:
+    return pc.utf8_trim_whitespace(as_text(column))
+
+
+def encode(column: Column) -> tuple[list[str], Array]:
+    """The distinct texts in order of appearance, and each cell's place among them."""
+    distinct = pc.unique(column)
+    return distinct.to_pylist(), to_numpy(pc.index_in(column, value_set=distinct), pa.int64())

@@ -1,0 +1,58 @@
+"""Lengths of time, such as 6h or 2w, <-> days."""
+
+import re
+
+from lwr_cli.errors import InputError
+
+DAYS = {
+    "y": 365.25,
+    "mo": 365.25 / 12,
+    "w": 7,
+    "d": 1,
+    "h": 1 / 24,
+    "min": 1 / 1440,
+    "s": 1 / 86_400,
+    "ms": 1 / 86_400_000,
+}
+WORDS = {
+    "year": "y",
+    "yr": "y",
+    "month": "mo",
+    "week": "w",
+    "day": "d",
+    "hour": "h",
+    "minute": "min",
+    "second": "s",
+    "sec": "s",
+}
+
+
+def parse_width(text: str, column: str, is_date: bool) -> float:
+    """A bandwidth for one column: a number, or for dates also a duration."""
+    try:
+        return float(text)
+    except ValueError:
+        found = re.fullmatch(
+            r"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)\s*([a-z]+)\s*", text.lower()
+        )
+    unit = found and WORDS.get(found[2].removesuffix("s"), found[2])
+    if not found or unit not in DAYS:
+        durations = f", a duration such as 2w (units: {', '.join(DAYS)})" * is_date
+        raise InputError(f"tau is {text!r}. Give a number{durations}, inf or auto.")
+    if not is_date:
+        raise InputError(
+            f"tau {text} is a duration, but {column} does not hold dates. Give a number in its units."
+        )
+    return float(found[1]) * DAYS[unit]
+
+
+def spell_width(width: float, is_date: bool) -> str:
+    """As --tau would take it."""
+    if not is_date or width == float("inf"):
+        return f"{width:.4g}"
+    unit = next(
+        (unit for unit, days in DAYS.items() if unit != "mo" and width >= days * 0.9999), "ms"
+    )
+    if unit == "w" and width % 7 and width < 100:
+        unit = "d"
+    return f"{width / DAYS[unit]:.4g}{unit}"
