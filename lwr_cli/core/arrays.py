@@ -8,6 +8,9 @@ from numpy.typing import NDArray
 # Loose on purpose: numpy's stubs lose the dtype through most arithmetic.
 Array = NDArray[Any]
 
+# A failed solve shows as NaN, which is checked for, so numpy need not warn of it.
+quietly = np.errstate(all="ignore")
+
 
 def sample(values: Array, size: int = 2048) -> Array:
     """Between `size` and twice as many evenly spaced entries of the last axis, or all."""

@@ -4,14 +4,13 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from lwr_cli import limits
 from lwr_cli.core import scores
+from lwr_cli.core.arrays import quietly
 from lwr_cli.core.curve import Curve
 from lwr_cli.core.data import Data, Sample, as_column, as_sample
-from lwr_cli.core.model import quietly
 from lwr_cli.core.selection import choose_bandwidth, without_outliers
 from lwr_cli.core.work import tracked
 from lwr_cli.errors import InputError
@@ -38,6 +37,12 @@ class Candidate:
     @property
     def span(self) -> float | None:
         return None if self.settings.span is None else float(self.settings.span)
+
+    @property
+    def width(self) -> float:
+        """One number to order by: the span, the tau, or the geometric mean of the taus."""
+        tau = self.settings.tau
+        return math.prod(tau) ** (1 / len(tau)) if isinstance(tau, tuple) else self.span or 0
 
     def score(self, criterion: Criterion) -> float:
         value = {"aicc": self.aicc, "loo": self.loo_mse, "valid": self.valid_mse}[criterion]
@@ -121,7 +126,7 @@ def _around(chosen: Settings) -> list[Settings]:
 def _score(data: Data, scored: Data, settings: Settings, valid: Sample | None) -> Candidate:
     settings.check_predictors(len(data.rows.x))
     curve = Curve(data, settings)
-    df = float(np.nansum(curve.leverages()))
+    df = curve.df
     mse = scores.mean_deviance(curve, data.y, curve.at_rows().get("value"), data.weights)
     judged = curve if scored is data else Curve(scored, replace(settings, robust=0))
     valid_mse = None

@@ -22,16 +22,19 @@ VALUE = Wanted()
 
 
 class Curve:
-    def __init__(self, data: Data, settings: Settings) -> None:
+    def __init__(self, data: Data, settings: Settings, planned: Wanted = VALUE) -> None:
+        """`planned` fields are found along with any others that are asked of the rows."""
         self.data, self.settings, self.family = data, settings, FAMILIES[settings.family]
         self.terms = basis.exponents(len(data.rows.x), settings.degree, data.independent)
         # Least squares runs on centred y, which keeps its digits.
         self.centre, self.response = (0.0, data.y) if self.family.derivatives else data.centred
+        self._planned = VALUE
         self.reweigh(None)
         for _ in tracked(range(settings.robust), settings.robust):
             residuals = np.abs(data.y - self.at_rows().get("value"))
             if scale := self._residual_scale(residuals):
                 self.reweigh(bisquare(residuals, 6 * scale))
+        self._planned = planned
 
     def reweigh(self, robustness: Array | None) -> None:
         self.robustness = robustness
@@ -63,6 +66,11 @@ class Curve:
             )
         return self._engines[extra]
 
+    @property
+    def whole(self) -> GlobalFit | None:
+        engine = self.engine(self._planned) if self.settings.is_global else None
+        return engine if isinstance(engine, GlobalFit) else None
+
     def _smoother(self, near: Neighbourhood, loads: list[Array]) -> Smoother:
         return Smoother(Problem(near, self.family, self.terms), loads, self.data.size)
 
@@ -70,7 +78,7 @@ class Curve:
         """The last answer is kept, and serves again if it has the fields."""
         known = self._at_rows
         if known is None or not set(wanted.fields(1)) <= set(known.fields):
-            known = self._at_rows = self._estimate(self.data.rows, wanted)
+            known = self._at_rows = self._estimate(self.data.rows, wanted | self._planned)
         return known
 
     def estimate(self, queries: Points, wanted: Wanted = VALUE) -> Estimates:
@@ -121,6 +129,23 @@ class Curve:
             if weight is not None:
                 leverages = np.where(weight > 0, weight * leverages, 0)
         return leverages
+
+    @property
+    def df(self) -> float:
+        leverages = self.leverages()
+        return float(np.nansum(leverages) if np.isnan(total := leverages.sum()) else total)
+
+    def covering_tau(self, queries: Points) -> tuple[float, ...] | None:
+        near = self.neighbourhood
+        if near.nearest or self.settings.is_global:
+            return None
+        rows = Points(self.data.rows.x.compress(self.data.counted, axis=1))
+        # Only the ratios of the taus matter here, and finite ones keep the distances finite.
+        scale = np.minimum(near.scale, 1e100)
+        factor = Neighbourhood(rows, near.kernel, scale, 1).distances(queries).max()
+        if not (factor := factor / near.kernel.reach) > 1 - 1e-9:
+            return None
+        return tuple(float(f"{tau * factor * 1.1:.2g}") for tau in near.scale)
 
 
 def bisquare(residuals: Array, limit: Array | float) -> Array:

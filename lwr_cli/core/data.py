@@ -74,10 +74,15 @@ class Sample:
         weights = None if self.weights is None else self.weights[rows]
         return Sample(self.x.take(rows, axis=1), self.y[rows], weights, self.names)
 
-    @property
+    @cached_property
     def usable(self) -> Array:
         used = np.isfinite(self.x).all(axis=0) & np.isfinite(self.y)
         return np.asarray(used if self.weights is None else used & np.isfinite(self.weights))
+
+    def residuals(self, fit: Array) -> Array:
+        residuals = self.y - fit
+        residuals[np.isinf(residuals)] = np.nan
+        return np.asarray(residuals)
 
     def check(self, settings: Settings) -> None:
         """Refuse the first value that the settings do not allow."""

@@ -1,6 +1,5 @@
 """What a solve yields: the fit, and on request its slopes and sampling factors."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -12,13 +11,15 @@ NO_FIT = 0  # as a rank: no row in reach
 NOT_CONVERGED = -1
 
 
-@dataclass(frozen=True)
-class Wanted:
+class Wanted(NamedTuple):
     """The optional fields. Each costs time."""
 
     influence: bool = False
     variance: bool = False
     slope: bool = False
+
+    def __or__(self, other: "Wanted") -> "Wanted":
+        return Wanted(*(mine or theirs for mine, theirs in zip(self, other, strict=True)))
 
     def fields(self, predictors: int) -> list[str]:
         return (

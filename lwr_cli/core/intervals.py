@@ -11,7 +11,7 @@ from lwr_cli.core.data import is_binary
 from lwr_cli.core.estimates import Wanted
 from lwr_cli.core.noise import (
     SAMPLING,
-    local_mean,
+    LocalMean,
     noise_window,
     serial_correlation,
     standardised_residuals,
@@ -54,8 +54,8 @@ class Uncertainty:
         squares = self.data.precision * (self.data.y - self.curve.at_rows().get("value")) ** 2
         return float(np.sqrt(np.nansum(squares, where=self.kept) / self.residual_df))
 
-    def band(self, queries: Points, weights: Array | float, settings: BandSettings) -> Band:
-        """`weights` are those of the new rows that a prediction interval is for."""
+    def band(self, queries: Points, weights: Array | float, settings: BandSettings) -> Array:
+        """se, lower and upper. `weights` are those of the rows that a prediction is for."""
         from scipy.special import stdtrit
 
         curve, family = self.curve, self.curve.family
@@ -74,36 +74,33 @@ class Uncertainty:
         se = np.sqrt(noise * factor * family.variance(fit))
         if settings.interval == "prediction":
             margin = quantile * np.sqrt(noise * (factor + 1 / weights))
-            lower, upper = (
-                family.unstabilise(family.stabilise(fit) + m) for m in (-margin, margin)
-            )
-            return Band(se, lower, upper)
-        margin = quantile * se / family.variance(fit)
-        band = Band(
-            se, family.mean(family.link(fit) - margin), family.mean(family.link(fit) + margin)
-        )
+            margin[np.isinf(margin)] = np.nan
+            centre = family.stabilise(fit)
+            return np.array([se, *map(family.unstabilise, (centre - margin, centre + margin))])
+        centre, margin = family.link(fit), quantile * se / family.variance(fit)
+        band = np.array([se, family.mean(centre - margin), family.mean(centre + margin)])
         if family.derivatives:
-            self._bound_limits(queries, fit, band, settings.level)
+            self._bound_limits(queries, fit, band[1:], settings.level)
         return band
 
     def _local_noise(self, queries: Points) -> tuple[Array, float, float]:
         """The variance near each query, the factor for serial correlation, and their df."""
-        residuals = np.where(self.kept, standardised_residuals(self.curve), np.nan)
-        window, rows = noise_window(self.curve)
-        squares = np.square(residuals)
-        noise = at_rows = np.maximum(local_mean(self.data, squares, window, self.data.rows), 0)
-        if queries is not self.data.rows:
-            noise = np.maximum(local_mean(self.data, squares, window, queries), 0)
-        correlation, absorbed = 0.0, 0.0
-        if len(queries.x) == 1:
-            seen, pairs = serial_correlation(self.data, residuals / np.sqrt(at_rows))
-            correlation, absorbed = self._unbiased(seen, pairs)
-            plain = 1 - self.residual_df / np.count_nonzero(self.kept)
-            noise = noise * max(1, (1 - plain) / (1 - absorbed))
-        if self.curve.family.derivatives:
-            noise = np.maximum(noise, 1)
+        mean_square, rows, correlation, absorbed = self._noise
+        plain = 1 - self.residual_df / np.count_nonzero(self.kept)
+        least = 1 if self.curve.family.derivatives else 0
+        noise = np.maximum(mean_square.at(queries) * max(1, (1 - plain) / (1 - absorbed)), least)
         inflation = (1 + correlation) / (1 - correlation)
         return noise, inflation, max(2, rows * (1 - correlation**2) / (1 + correlation**2))
+
+    @cached_property
+    def _noise(self) -> tuple[LocalMean, float, float, float]:
+        residuals = np.where(self.kept, standardised_residuals(self.curve), np.nan)
+        window, rows = noise_window(self.curve)
+        mean_square = LocalMean(self.data, np.square(residuals), window)
+        if len(self.data.rows.x) > 1:
+            return mean_square, rows, 0, 0
+        evened = residuals / np.sqrt(mean_square.at(self.data.rows))
+        return mean_square, rows, *self._unbiased(*serial_correlation(self.data, evened))
 
     def _unbiased(self, seen: float, pairs: int) -> tuple[float, float]:
         """The noise's correlation, and the share of its variance that the fit absorbed.
@@ -118,7 +115,7 @@ class Uncertainty:
             correlation = float(np.clip(seen * (1 - absorbed) + absorbed, 0, 0.999))
         return correlation, absorbed
 
-    def _bound_limits(self, queries: Points, fit: Array, band: Band, level: float) -> None:
+    def _bound_limits(self, queries: Points, fit: Array, edges: Array, level: float) -> None:
         """At a fit of 0 or 1 the link is infinite. Use the exact bound for no event in m rows."""
         limits = np.flatnonzero(self.curve.family.variance(fit) < 1e-6)
         if not len(limits):
@@ -127,5 +124,5 @@ class Uncertainty:
         found = plain.estimate(Points(queries.x[:, limits]), Wanted(variance=True))
         rate = -np.log((1 - level) / 2) * found.get("variance")
         reach = -np.expm1(-rate) if self.curve.settings.family == "binomial" else rate
-        band.lower[limits] = np.where(fit[limits] < 0.5, 0, np.minimum(1 - reach, fit[limits]))
-        band.upper[limits] = np.where(fit[limits] < 0.5, np.maximum(reach, fit[limits]), 1)
+        edges[0, limits] = np.where(fit[limits] < 0.5, 0, np.minimum(1 - reach, fit[limits]))
+        edges[1, limits] = np.where(fit[limits] < 0.5, np.maximum(reach, fit[limits]), 1)

@@ -1,8 +1,10 @@
 """The noise around a curve: its size near each point, and its correlation along x."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from lwr_cli.core.arrays import Array
+from lwr_cli.core.arrays import Array, sample
 from lwr_cli.core.curve import Curve
 from lwr_cli.core.data import Data
 from lwr_cli.core.estimates import Wanted
@@ -11,6 +13,7 @@ from lwr_cli.settings import Settings
 
 SAMPLING = Wanted(influence=True, variance=True)
 LEAST_ROWS = 40  # behind a local estimate of the noise
+TURNS = 12  # a curve with fewer shows features, not cycles
 CORRELATION_ROWS = 2**16
 INTERPOLATED = 1e-9  # a residual with less of its variance left than this says nothing
 
@@ -36,14 +39,21 @@ def noise_window(curve: Curve) -> tuple[Settings, float]:
     return Settings(tau=None, span=nearest / rows, degree=0), 0.7 * nearest
 
 
-def local_mean(data: Data, values: Array, window: Settings, queries: Points) -> Array:
+class LocalMean:
     """The mean of the known `values` near each query, and of all where none is near."""
-    known = np.isfinite(values)
-    if not known.any():
-        return np.full(len(queries), np.nan)
-    source = Data(data.rows, values, None, data.origin)
-    means = Curve(source if known.all() else source.subset(known), window).estimate(queries)
-    return np.where(means.rank > 0, means.get("value"), np.mean(values, where=known))
+
+    def __init__(self, data: Data, values: Array, window: Settings) -> None:
+        known, source = np.isfinite(values), Data(data.rows, values, None, data.origin)
+        self.overall = float(np.mean(values, where=known)) if known.any() else np.nan
+        self.curve = None
+        if known.any():
+            self.curve = Curve(source if known.all() else source.subset(known), window)
+
+    def at(self, queries: Points) -> Array:
+        if not self.curve:
+            return np.full(len(queries), np.nan)
+        means = self.curve.estimate(queries)
+        return np.where(means.rank > 0, means.get("value"), self.overall)
 
 
 def serial_correlation(data: Data, residuals: Array) -> tuple[float, int]:
@@ -61,3 +71,23 @@ def serial_correlation(data: Data, residuals: Array) -> tuple[float, int]:
     power = float(np.square(series).sum())
     correlation = float((series[1:] * series[:-1]).sum()) / power if power else 0.0
     return correlation, max(len(series) - 1, 1)
+
+
+def follows_short_cycles(curve: Curve) -> bool:
+    """Whether the curve turns often, and the rows are strongly correlated about a wider one.
+
+    The curve's own residuals would not tell: it has absorbed their correlation.
+    """
+    data, settings = curve.data, curve.settings
+    if len(data.rows.x) > 1 or len(data.y) < 4 * TURNS or curve.df < TURNS:
+        return False
+    along = curve.estimate(Points(np.sort(sample(data.rows.x, 512)))).get("value")
+    rises = np.diff(along)
+    if np.count_nonzero(np.diff(rises[np.abs(rises) > 1e-9 * data.size] > 0)) < TURNS:
+        return False
+    if isinstance(settings.tau, tuple):
+        wider = replace(settings, tau=(8 * settings.tau[0],), robust=0)
+    else:
+        wider = replace(settings, span=min(1, 8 * float(settings.span or 1)), robust=0)
+    residuals = data.y - Curve(data, wider).at_rows().get("value")
+    return serial_correlation(data, residuals)[0] > 0.5

@@ -9,7 +9,7 @@ from lwr_cli.core.arrays import Array
 from lwr_cli.core.curve import Curve, bisquare
 from lwr_cli.core.data import Data, is_binary
 from lwr_cli.core.families import FAMILIES
-from lwr_cli.core.noise import SAMPLING, local_mean, noise_window, standardised_residuals
+from lwr_cli.core.noise import SAMPLING, LocalMean, noise_window, standardised_residuals
 from lwr_cli.core.points import Points
 from lwr_cli.core.selection import choose_bandwidth
 from lwr_cli.core.work import tracked
@@ -59,16 +59,16 @@ class OutlierScores:
         if typical <= 1e-7 * self.data.size:  # most rows lie on the curve
             floor = max(floor, float(np.mean(known)))
         if previous is None:
-            logs = local_mean(self.data, np.log(np.maximum(sizes, floor)), self.window, rows)
+            logs = LocalMean(self.data, np.log(np.maximum(sizes, floor)), self.window).at(rows)
             previous = np.exp(logs) / GEOMETRIC_MEAN
-        self.clipped = np.minimum(sizes, CLIP * previous) / CLIPPED_MEAN
-        self.least = floor
-        return np.fmax(local_mean(self.data, self.clipped, self.window, rows), floor)
+        clipped = np.minimum(sizes, CLIP * previous) / CLIPPED_MEAN
+        self.spread, self.least = LocalMean(self.data, clipped, self.window), floor
+        return np.fmax(self.spread.at(rows), floor)
 
     def expectation(self, queries: Points, weights: Array | float) -> Array:
         """The scale and the centre of the stabilised y of new rows."""
         found = self.curve.estimate(queries, SAMPLING)
-        scale = np.fmax(local_mean(self.data, self.clipped, self.window, queries), self.least)
+        scale = np.fmax(self.spread.at(queries), self.least)
         return np.array([scale * np.sqrt(1 / weights + found.get("variance")), found.get("value")])
 
 

@@ -4,22 +4,55 @@ import math
 
 import numpy as np
 
-from lwr_cli.core.arrays import Array
+from lwr_cli.core.arrays import Array, quietly
 from lwr_cli.core.curve import Curve
 from lwr_cli.core.estimates import Wanted
+from lwr_cli.core.families import FAMILIES, Family
 from lwr_cli.core.points import Points
+from lwr_cli.settings import FamilyName
 
 ALONE = 1e-10  # with a leverage this near 1, no other row predicts the row
+
+
+@quietly
+def measures(y: Array, fit: Array, weights: Array | None, family: FamilyName) -> dict[str, float]:
+    """The usual errors of a fit that has no gaps."""
+
+    def mean(values: Array) -> float:
+        return float(values.mean() if weights is None else values @ weights / weights.sum())
+
+    if not len(y):
+        y = fit = np.full(1, np.nan)
+        weights = None
+    mse, spread = mean(np.square(y - fit)), mean(np.square(y - mean(y)))
+    found = {
+        "mse": mse,
+        "rmse": math.sqrt(mse),
+        "r2": 1 - mse / spread if np.ptp(y) and spread else math.nan,
+    }
+    if family != "gaussian":
+        found["deviance"] = _deviance(FAMILIES[family], y, fit, weights)
+    if family == "binomial":
+        chances = np.clip(fit, 1e-15, 1 - 1e-15)
+        found["accuracy"] = mean(np.where(fit > 0.5, y, 1 - y))
+        found["log_loss"] = -mean(y * np.log(chances) + (1 - y) * np.log1p(-chances))
+    return found
 
 
 def mean_deviance(curve: Curve, y: Array, fit: Array, weights: Array | None) -> float:
     """The mean squared error, for least squares. A row with no fit gets the mean of y."""
     if (missing := np.isnan(fit)).any():
         fit = np.where(missing, np.average(curve.data.y, weights=curve.data.weights), fit)
-    deviance = float(np.average(curve.family.deviance(y, fit), weights=weights))
-    if weights is not None and curve.family.derivatives:  # weights are trials, not just ratios
-        deviance *= float(weights.sum()) / np.count_nonzero(weights)
-    return max(deviance, 0)
+    return _deviance(curve.family, y, fit, weights)
+
+
+def _deviance(family: Family, y: Array, fit: Array, weights: Array | None) -> float:
+    deviances = family.deviance(y, fit)
+    if weights is None:
+        return max(float(deviances.mean()), 0)
+    # For a likelihood the weights are trials, not just ratios.
+    total = np.count_nonzero(weights) if family.derivatives else weights.sum()
+    return max(float(deviances @ weights / total), 0)
 
 
 def leave_one_out(curve: Curve) -> float:
@@ -35,7 +68,7 @@ def aicc(curve: Curve, subset: Array | None = None) -> float:
     """Hurvich, Simonoff and Tsai's criterion, or its estimate from a `subset` of the rows."""
     data = curve.data
     if subset is None:
-        y, weights, df = data.y, data.weights, float(np.nansum(curve.leverages()))
+        y, weights, df = data.y, data.weights, curve.df
         fit = curve.at_rows().get("value")
     else:
         y, weights = data.y[subset], data.precision[subset]

@@ -19,15 +19,26 @@ def to_numpy(column: Column, kind: Any) -> Array:
         cast = chunk.cast(kind, safe=False)
         return cast.to_numpy(zero_copy_only=False) if cast.null_count else np.from_dlpack(cast)  # type: ignore[no-any-return]
 
-    return np.concatenate(list(in_parallel(convert, getattr(column, "chunks", [column]))))
+    chunks = getattr(column, "chunks", [column]) or [column.combine_chunks()]
+    return np.concatenate(list(in_parallel(convert, chunks)))
 
 
-def from_numpy(values: Array, known: Array | None = None) -> Column:
-    """Numbers as an Arrow array, with nulls for NaN and where `known` is false."""
-    known = values == values if known is None else known
+def from_numpy(values: Array) -> Column:
+    """Numbers as an Arrow array, with nulls for NaN."""
+    if values.dtype == bool:
+        return from_numpy(values.view(np.uint8)).cast(pa.bool_())
+    known = values == values
     nulls = None if known.all() else pa.py_buffer(np.packbits(known, bitorder="little"))
     data = pa.py_buffer(np.ascontiguousarray(values))
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [nulls, data])
+
+
+def from_texts(texts: list[str]) -> Column:
+    encoded = [text.encode() for text in texts]
+    ends = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+    return pa.StringArray.from_buffers(
+        len(texts), pa.py_buffer(ends), pa.py_buffer(b"".join(encoded))
+    )
 
 
 def matches(column: Column, pattern: str) -> Array:

@@ -4,11 +4,10 @@ import re
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pyarrow as pa
 
 from lwr_cli.core.arrays import Array
 from lwr_cli.core.data import Sample
-from lwr_cli.errors import RowError
+from lwr_cli.errors import InputError, RowError
 from lwr_cli.settings import Settings
 from lwr_cli.tables import arrow
 from lwr_cli.tables.dates import Calendar, holds_dates, read_dates
@@ -36,6 +35,26 @@ class Dataset:
     predictors: list[Variable]
     response: Variable
     groups: dict[str, Array]  # the rows of each; without --by, all of them under ""
+
+    def group(self, name: str) -> Sample:
+        """Its rows, which are none if it is not in this file."""
+        if self.roles.by is None:
+            return self.sample
+        return self.sample.take(self.groups.get(name, np.arange(0)))
+
+    @property
+    def in_a_group(self) -> Array:
+        mask = np.full(len(self.table), self.roles.by is None)
+        for rows in () if self.roles.by is None else self.groups.values():
+            mask[rows] = True
+        return mask
+
+    def require_y(self, option: str) -> None:
+        if self.roles.y is None:
+            raise InputError(
+                f"{option} needs the column {self.response.name}, which {self.table.source} "
+                "lacks. Add that column, or leave the option out."
+            )
 
     def check(self, settings: Settings) -> None:
         """Refuse a value that the settings do not allow, by its place in the file."""
@@ -123,9 +142,12 @@ def _refuse_totals(table: Table, roles: Roles) -> None:
                 )
 
 
-def grid_dataset(training: Dataset, steps: int, groups: list[str]) -> Dataset:
+def grid_dataset(training: Dataset, steps: int) -> Dataset:
     """`steps` even steps across each predictor's range, for each of the groups."""
     usable, parts = training.sample.usable, []
+    groups = [name for name, rows in training.groups.items() if usable[rows].any()]
+    if not groups:
+        raise InputError("No group has a complete row. Check --by.")
     for name in groups:
         rows = training.groups[name]
         axes = [
@@ -136,12 +158,16 @@ def grid_dataset(training: Dataset, steps: int, groups: list[str]) -> Dataset:
     x, size = np.hstack(parts), parts[0].shape[1]
     names = [about.name for about in training.predictors]
     columns = [
-        pa.array(about.calendar.spell(values)) if about.calendar else arrow.from_numpy(values)
+        arrow.from_texts(about.calendar.spell(values))
+        if about.calendar
+        else arrow.from_numpy(values)
         for values, about in zip(x, training.predictors, strict=True)
     ]
     if training.roles.by is not None:
         names.append(training.table.names[training.roles.by])
-        columns.append(pa.array(groups).take(arrow.from_numpy(np.arange(x.shape[1]) // size)))
+        columns.append(
+            arrow.from_texts(groups).take(arrow.from_numpy(np.arange(x.shape[1]) // size))
+        )
     return replace(
         training,
         table=Table("the grid", names, columns),

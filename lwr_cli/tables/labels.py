@@ -8,7 +8,8 @@ import numpy as np
 from lwr_cli.core.arrays import Array
 from lwr_cli.errors import InputError
 from lwr_cli.tables import arrow, cells
-from lwr_cli.tables.table import Table, folded, listed
+from lwr_cli.tables.table import Table, folded
+from lwr_cli.text import listed
 
 OPPOSITES = {"yes": "no", "true": "false", "no": "yes", "false": "true"}
 

@@ -34,14 +34,9 @@ def read_numbers(table: Table, index: int, decimal: str | None, hint: str | None
         raise _not_a_number(table, index, row, mark, fits)
     plain = pc.replace_substring_regex(text, f"[{cells.SPACES}{',' if mark == '.' else '.'}]", "")
     plain = pc.replace_substring(plain, ",", ".")
-    is_missing = arrow.from_numpy(missing.view(np.uint8)).cast(pa.bool_())
-    numbers = pc.if_else(is_missing, pa.nulls(len(text), pa.string()), plain).cast(pa.float64())
-    values = arrow.to_numpy(
-        pc.coalesce(
-            numbers, arrow.from_numpy(np.full(len(text), np.nan), np.ones(len(text), bool))
-        ),
-        pa.float64(),
-    )
+    is_missing = arrow.from_numpy(missing)
+    nan = arrow.from_texts(["nan"])[0]
+    values = arrow.to_numpy(pc.if_else(is_missing, nan, plain), pa.float64())
     return Numbers(values, pc.if_else(is_missing, text, plain) if table.separator else column, mark)
 
 

@@ -4,19 +4,22 @@ import csv
 import io
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv
+from pyarrow import csv as arrow_csv
 
 from lwr_cli import limits
 from lwr_cli.errors import InputError
 from lwr_cli.tables import arrow, cells, source
 from lwr_cli.tables.layout import SAMPLE_LINES, Layout, Record, find_layout, records
 from lwr_cli.tables.table import Dialect, Table
+
+LINE_END = re.compile(rb"\r\n|\r|\n")
 
 
 def read_table(path: str, dialect: Dialect) -> Table:
@@ -37,50 +40,39 @@ def read_table(path: str, dialect: Dialect) -> Table:
 
 
 def _read_parquet(name: str, raw: bytes) -> Table:
-    import pyarrow.parquet
+    from pyarrow import parquet
 
     try:
-        file = pyarrow.parquet.ParquetFile(pa.BufferReader(raw))
+        file = parquet.ParquetFile(pa.BufferReader(raw))
         facts = file.metadata
         stored = sum(facts.row_group(at).total_byte_size for at in range(facts.num_row_groups))
         source.check_size(name, max(stored, 8 * facts.num_rows * facts.num_columns))
         table = file.read()
+        table.validate(full=True)
+        return Table(name, table.column_names, table.columns)
     except (pa.ArrowException, OSError, UnicodeError) as error:
         raise InputError(f"{name} is a damaged Parquet file ({error}). Write it again.") from None
-    return Table(name, table.column_names, table.columns)
 
 
 def _read_text(name: str, text: bytes, separator: str | None) -> Table:
     top = _top_lines(name, text)
     layout = find_layout(name, top, separator)
-    body, separator = (
-        memoryview(text)[sum(map(len, top[: layout.first_line - 1])) :],
-        layout.separator,
-    )
-    if separator == " " or f'{separator} "'.encode() in b"".join(top):
-        body, separator = memoryview(_tabbed(bytes(body), layout)), "\t"
-
-    def rows(strict: bool = False) -> Iterator[Record]:
-        found = records(bytes(body), separator, layout.first_line, strict)
-        return (row for row in found if not _is_filler(row, len(layout.names)))
-
-    def find_lines(wanted: list[int]) -> list[int]:
-        lines = [row.line for row in islice(rows(), max(wanted, default=0) + 1)]
-        return [lines[min(row, len(lines) - 1)] for row in wanted]
-
+    body = _Body(text, sum(map(len, top[: layout.first_line - 1])), layout.separator, layout)
+    if layout.separator == " " or f'{layout.separator} "'.encode() in b"".join(top):
+        body = body.tabbed()
     try:
-        columns = (
-            _parse(body, separator, len(layout.names), quoted=b'"' in text)
-            if layout.body or bytes(body[:4096]).strip()
-            else []
-        )
+        columns = body.parse()
     except pa.ArrowInvalid:
-        raise _ragged(name, rows(strict=True), len(layout.names)) from None
-    if b'"' in text and any(pc.any(pc.match_substring_regex(c, "[\r\n]")).as_py() for c in columns):
-        sum(1 for _ in rows(strict=True))  # a quote that is never closed would swallow rows
-    kept = [at for at, column in enumerate(columns) if layout.names[at] or not _blank(column).all()]
-    names, columns = [layout.names[at] for at in kept], [columns[at] for at in kept]
-    return Table(name, names, columns, layout.separator, _decimal_mark(layout.body), find_lines)
+        raise _ragged(name, body.rows(strict=True), len(layout.names)) from None
+    kept = [at for at, col in enumerate(columns) if layout.names[at] or not _blank(col).all()]
+    return Table(
+        name,
+        [layout.names[at] for at in kept],
+        [columns[at] for at in kept],
+        layout.separator,
+        _decimal_mark(layout.body),
+        lambda rows: body.find_lines(rows, len(columns[0])),
+    )
 
 
 def _top_lines(name: str, text: bytes) -> list[bytes]:
@@ -88,64 +80,81 @@ def _top_lines(name: str, text: bytes) -> list[bytes]:
         raise InputError(f"{name} is empty. Give a table with a header and rows of data.")
     limit = limits.LINE_BYTES
     for start in range(0, len(text) - limit, limit // 2):
-        if not re.compile(rb"[\r\n]").search(text, start, start + limit):
-            line = len(text[: start + 1].splitlines())
+        if not LINE_END.search(text, start, start + limit):
             raise InputError(
-                f"{name}, line {line} is longer than the limit of {limit >> 20} MiB. "
-                "Save the table with one row a line."
+                f"{name}, line {len(text[: start + 1].splitlines())} is longer than the limit of "
+                f"{limit >> 20} MiB. Save the table with one row a line."
             )
-    lines = (
-        text[: 2 * limit].splitlines(keepends=True)
-        if len(text) > 2**16 and len(text[: 2**16].splitlines()) <= SAMPLE_LINES
-        else text[: 2**16].splitlines(keepends=True)
-    )
-    return lines[: min(SAMPLE_LINES, len(lines) - (sum(map(len, lines)) < len(text)))]
+    ends = [end.end() for end in islice(LINE_END.finditer(text, 0, 4 * limit), SAMPLE_LINES)]
+    is_whole = len(ends) < SAMPLE_LINES and len(text) <= 4 * limit
+    return (text if is_whole else text[: ends[-1]]).splitlines(keepends=True)
 
 
-def _tabbed(body: bytes, layout: Layout) -> bytes:
-    """Arrow cannot skip the spaces before a cell, so the rows are rewritten, line for line."""
-    text = io.StringIO()
-    found = records(body, layout.separator, layout.first_line)
-    rows = ([] if row.is_comment and layout.separator == " " else row.cells for row in found)
-    csv.writer(text, delimiter="\t").writerows(rows)
-    return text.getvalue().encode()
+@dataclass(frozen=True)
+class _Body:
+    """The rows of data, which run from `start` to the end of the text."""
 
+    text: bytes
+    start: int
+    separator: str
+    layout: Layout
 
-def _is_filler(row: Record, width: int) -> bool:
-    """Empty rows and comments. A whole row that starts with # is data, such as #12."""
-    return not "".join(row.cells).strip() or (row.is_comment and len(row.cells) != width)
+    def _records(self, strict: bool = False) -> Iterator[Record]:
+        return records(self.text[self.start :], self.separator, self.layout.first_line, strict)
 
+    def rows(self, strict: bool = False) -> Iterator[Record]:
+        return (row for row in self._records(strict) if not self._is_filler(row))
 
-def _parse(body: memoryview, separator: str, width: int, quoted: bool) -> list[arrow.Column]:
-    def on_odd_row(row: Any) -> str:
-        filler = all(_is_filler(record, width) for record in records(row.text.encode(), separator))
-        return "skip" if filler else "error"
+    def _is_filler(self, row: Record) -> bool:
+        """Empty rows and comments. A whole row that starts with # is data, such as #12."""
+        return not row.filled or (row.is_comment and len(row.cells) != len(self.layout.names))
 
-    names = [str(number) for number in range(width)]
-    table = pyarrow.csv.read_csv(
-        pa.BufferReader(body),
-        pyarrow.csv.ReadOptions(column_names=names, block_size=2 * limits.LINE_BYTES),
-        pyarrow.csv.ParseOptions(
-            separator, newlines_in_values=quoted, invalid_row_handler=on_odd_row
-        ),
-        pyarrow.csv.ConvertOptions(
-            column_types=dict.fromkeys(names, pa.string()), check_utf8=False
-        ),
-    )
-    empty = np.ones(len(table), dtype=bool)
-    for column in table.columns:
-        if len(table) and empty.any():
-            empty &= _blank(column)
-    return list(
-        table.take(arrow.from_numpy(np.flatnonzero(~empty))).columns
-        if empty.any()
-        else table.columns
-    )
+    def tabbed(self) -> "_Body":
+        """Arrow cannot skip the spaces before a cell, so the rows are rewritten, line for line."""
+        text, is_aligned = io.StringIO(), self.separator == " "
+        rows = ([] if row.is_comment and is_aligned else row.cells for row in self._records())
+        csv.writer(text, delimiter="\t").writerows(rows)
+        return _Body(text.getvalue().encode(), 0, "\t", self.layout)
+
+    def find_lines(self, wanted: list[int], count: int) -> list[int]:
+        """The line of the file on which each wanted row starts, of `count` rows in all."""
+        is_plain = b"\r" not in self.text or self.text.count(b"\r") == self.text.count(b"\r\n")
+        if is_plain and self.text.count(b"\n", self.start, len(self.text) - 1) == count - 1:
+            return [self.layout.first_line + row for row in wanted]
+        lines = [row.line for row in islice(self.rows(), max(wanted, default=0) + 1)]
+        return [lines[min(row, len(lines) - 1)] for row in wanted]
+
+    def parse(self) -> list[arrow.Column]:
+        if not re.compile(rb"\S").search(self.text, self.start):
+            return []
+        is_quoted = self.text.find(b'"', self.start) >= 0
+        names = [str(number) for number in range(len(self.layout.names))]
+        table = arrow_csv.read_csv(
+            pa.BufferReader(pa.py_buffer(self.text)[self.start :]),
+            arrow_csv.ReadOptions(column_names=names, block_size=2 * limits.LINE_BYTES),
+            arrow_csv.ParseOptions(
+                delimiter=self.separator,
+                newlines_in_values=is_quoted,
+                invalid_row_handler=self._on_odd_row,
+            ),
+            arrow_csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.string()), check_utf8=False
+            ),
+        )
+        if is_quoted and any(arrow.matches(column, "(?s).*[\r\n].*").any() for column in table):
+            sum(1 for _ in self.rows(strict=True))  # a quote that is never closed swallows rows
+        empty = np.ones(len(table), dtype=bool)
+        for column in table.columns:
+            if empty.any():
+                empty &= _blank(column)
+        return list((table.filter(arrow.from_numpy(~empty)) if empty.any() else table).columns)
+
+    def _on_odd_row(self, row: Any) -> str:
+        is_filler = all(map(self._is_filler, records(row.text.encode(), self.separator)))
+        return "skip" if is_filler else "error"
 
 
 def _blank(column: arrow.Column) -> Any:
-    if not len(column):
-        return np.ones(0, dtype=bool)
     spaces = arrow.to_numpy(pc.utf8_is_space(column), pa.uint8())
     return (spaces > 0) | (arrow.to_numpy(pc.binary_length(column), pa.int32()) == 0)
 
@@ -165,9 +174,7 @@ def _decimal_mark(rows: list[Record]) -> str | None:
     """The one mark, if any, that some column of numbers needs."""
     needed = set()
     for column in islice(zip(*(row.cells for row in rows[:50]), strict=True), 40):
-        possible = {".", ","}.intersection(
-            *(cells.marks(c) for c in column if not cells.is_missing(c))
-        )
-        if len(possible) == 1:
+        known = (cells.marks(cell) for cell in column if not cells.is_missing(cell))
+        if len(possible := {".", ","}.intersection(*known)) == 1:
             needed |= possible
     return needed.pop() if len(needed) == 1 else None

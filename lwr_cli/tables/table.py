@@ -1,11 +1,13 @@
 """Named columns as they were read, and where each row stands in its file."""
 
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from lwr_cli.core.arrays import Array
 from lwr_cli.errors import InputError
 from lwr_cli.tables.arrow import Column
+from lwr_cli.text import listed, shortened
 
 
 @dataclass(frozen=True)
@@ -16,6 +18,12 @@ class Dialect:
     decimal: str | None = None
     date_format: str | None = None
     encoding: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.sep is not None and (len(self.sep.encode()) != 1 or self.sep in '"\r\n'):
+            raise InputError(f"--sep is {self.sep!r}. Give one ASCII character, or tab or space.")
+        if self.decimal not in (None, ".", ","):
+            raise InputError(f"--decimal is {self.decimal!r}. Give a point or a comma.")
 
 
 @dataclass
@@ -55,27 +63,22 @@ class Table:
     def unit(self) -> str:
         return "line" if self.separator else "row"
 
-    def places(self, rows: Iterable[int], count: int) -> str:
-        """Such as "lines 3, 7 and 4 more", for the first `rows` of `count`."""
-        lines = [str(line) for line in self.find_lines([int(row) for row in rows])]
+    def places(self, rows: Sequence[int] | Array) -> str:
+        """Such as "lines 3, 7 and 4 more"."""
+        count, lines = len(rows), [str(line) for line in self.find_lines([*map(int, rows[:5])])]
         more = f" and {count - len(lines):,} more" if count > len(lines) else ""
         return f"{self.unit}{'s' * (count > 1)} {', '.join(lines)}{more}"
 
     def error(self, row: int, column: int, problem: str) -> InputError:
         name = self.names[column] or column + 1
-        return InputError(f"{self.source}, {self.places([row], 1)}, column {name}: {problem}")
+        return InputError(f"{self.source}, {self.places([row])}, column {name}: {problem}")
 
     def quote(self, row: int, column: int) -> str:
-        text = str(self.columns[column][int(row)].as_py())
-        return repr(text if len(text) < 60 else text[:57] + "...")
+        return repr(self.cell(row, column))
+
+    def cell(self, row: int, column: int) -> str:
+        return shortened(str(self.columns[column][int(row)].as_py()))
 
 
 def folded(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
-
-
-def listed(names: Iterable[str], most: int = 8) -> str:
-    names = [name if len(name) < 60 else name[:57] + "..." for name in names]
-    return ", ".join(names[:most]) + (
-        f" and {len(names) - most:,} more" if len(names) > most else ""
-    )

@@ -8,7 +8,7 @@ from typing import Any, BinaryIO
 
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv
+from pyarrow import csv as arrow_csv
 
 from lwr_cli.core.work import WORKERS, in_parallel, tracked
 from lwr_cli.tables import arrow
@@ -34,17 +34,17 @@ def write_table(
     columns: list[arrow.Column],
     from_csv: bool = True,
 ) -> None:
-    """The format follows the `path`. Text that is not `from_csv` is guarded against spreadsheets."""
+    """The format follows the `path`. Text that is not `from_csv` is made safe for spreadsheets."""
     if is_parquet(path):
-        import pyarrow.parquet
+        from pyarrow import parquet
 
         distinct: list[str] = []
         for name in names:
             distinct.append(unused_name(name, distinct) if name in distinct else name)
-        pyarrow.parquet.write_table(pa.table(columns, names=distinct), file)
+        parquet.write_table(pa.table(columns, names=distinct), file)
         return
     if not from_csv:
-        names, columns = _inert(pa.array(names)).to_pylist(), [_inert(c) for c in columns]
+        names, columns = _inert(arrow.from_texts(names)).to_pylist(), [_inert(c) for c in columns]
     table, packed = pa.table(columns, names=names), (path or "").lower().endswith(".gz")
     header = io.StringIO()
     csv.writer(header).writerow(names)
@@ -68,10 +68,10 @@ def _inert(column: arrow.Column) -> arrow.Column:
 def _lines(batch: Any) -> Any:
     try:
         sink = pa.BufferOutputStream()
-        options = pyarrow.csv.WriteOptions(
+        options = arrow_csv.WriteOptions(
             include_header=False, batch_size=4096, quoting_style="none"
         )
-        pyarrow.csv.write_csv(batch, sink, options)
+        arrow_csv.write_csv(batch, sink, options)
         return sink.getvalue()
     except pa.ArrowException:  # Arrow quotes all text or none, so here cells are quoted one by one
         doubled = (

@@ -1,0 +1,3 @@
+from lwr_cli.cli.app import main
+
+main()

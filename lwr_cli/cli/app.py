@@ -1,0 +1,82 @@
+"""The `lwr` program: its commands, its one error boundary and its exit status."""
+
+import gc
+import os
+import signal
+import sys
+from typing import Annotated, Any
+
+import typer
+
+from lwr_cli import __version__
+from lwr_cli.cli import console, fit, generate, plot, sweep
+from lwr_cli.errors import InputError
+from lwr_cli.options import examples, flattened
+
+BAD_INPUT = 2
+INTERRUPTED = 130
+UsageError: Any = typer.BadParameter.__base__  # typer exports only the subclass
+
+app = typer.Typer(
+    epilog=examples(
+        "lwr generate --n 1000",
+        "lwr plot data.csv --tau 0.1",
+        "lwr sweep --taus 0.01,0.1,1",
+        "lwr generate | lwr fit | head",
+    ),
+    context_settings={"help_option_names": ["-h", "--help"]},
+    rich_markup_mode="rich",
+    pretty_exceptions_enable=False,
+)
+for command, shown in [
+    (generate.generate, generate.EXAMPLES),
+    (fit.fit, fit.EXAMPLES),
+    (plot.plot, plot.EXAMPLES),
+    (sweep.sweep, sweep.EXAMPLES),
+]:
+    app.command(epilog=examples(*shown))(flattened(command))
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"lwr {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def lwr(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Locally weighted regression: a CSV in, predictions and a picture out.
+
+    Exit status: 0 done, 1 a gate failed, 2 bad usage or input.
+    """
+
+
+def run(arguments: list[str]) -> int:
+    try:
+        return app(arguments or ["--help"], "lwr", standalone_mode=False) or 0
+    except UsageError as error:
+        path = error.ctx.command_path if error.ctx else "lwr"
+        console.error(
+            f"{error.format_message().rstrip('.')}. See {path} --help.".replace("?.", "?")
+        )
+    except InputError as error:
+        console.error(str(error))
+    except MemoryError:
+        console.error("There is not enough memory. Use fewer rows, columns or grid points.")
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    return BAD_INPUT
+
+
+def main() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the core runs its own threads
+    os.environ.pop("GITHUB_ACTIONS", None)  # or typer writes colour codes to the log
+    gc.set_threshold(200_000)  # imports make many objects and no garbage
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that no partial file stays
+    status = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)

@@ -1,0 +1,89 @@
+"""lwr fit"""
+
+import sys
+from contextlib import nullcontext
+from dataclasses import dataclass
+from typing import Annotated
+
+from lwr_cli.cli.console import Messages
+from lwr_cli.cli.outputs import Outputs
+from lwr_cli.errors import InputError
+from lwr_cli.options import (
+    DataOptions,
+    FormatOptions,
+    ModelOptions,
+    Quiet,
+    ResultOptions,
+    TableOutput,
+    Text,
+    option,
+)
+
+EXAMPLES = [
+    "lwr fit data.csv --tau 0.1 -o fitted.csv",
+    "lwr fit data.csv --span 0.3 --robust 3 --grid 50 --interval confidence",
+    "lwr fit train.csv --family binomial --tau inf --at new.csv",
+    "lwr fit history.csv --outliers 5 --fail-on-outliers",
+]
+
+
+@dataclass(frozen=True)
+class GateOptions:
+    fail_on_outliers: Annotated[
+        bool, option("Gates", "--fail-on-outliers", None, "Exit 1 if --outliers flags a row.")
+    ] = False
+    max_rmse: Annotated[
+        float | None,
+        option(
+            "Gates", "--max-rmse", "E", "Exit 1 if the error is above E, on the --at rows if given."
+        ),
+    ] = None
+
+    def check(self, results: ResultOptions) -> None:
+        if self.fail_on_outliers and results.outliers is None:
+            raise InputError("--fail-on-outliers needs a threshold. Add one, as in --outliers 5.")
+        if self.max_rmse is not None and not self.max_rmse >= 0:
+            raise InputError(f"--max-rmse is {self.max_rmse:g}. Give an error of 0 or more.")
+
+
+def fit(
+    data: DataOptions,
+    model: ModelOptions,
+    results: ResultOptions,
+    gates: GateOptions,
+    form: FormatOptions,
+    grid: Annotated[
+        int | None, option("Results", "--grid", "N", "Predict at N even steps of each predictor.")
+    ] = None,
+    output: TableOutput = None,
+    report: Annotated[
+        Text, option("Output", "--report", "FILE", "Write the scores as JSON.")
+    ] = None,
+    quiet: Quiet = False,
+) -> int:
+    """Write each row with its fit and residual.
+
+    The rows go to standard output as CSV, and a summary to standard error.
+    """
+    from lwr_cli.jobs import fitting, gating, reading, reporting, summary
+
+    gates.check(results)
+    messages, output = Messages(quiet), "-" if output is None else output
+    with Outputs([data.path, results.at], [output, report]) as outputs:
+        with messages.working("Reading"):
+            job = reading.read_job(data, form, model, messages.warn)
+        with messages.working("Fitting"):
+            run = fitting.fit_job(job, results, grid)
+            failures = gating.judge(run, gates.fail_on_outliers, gates.max_rmse)
+            said = summary.summarise(run)
+            record = reporting.as_json(run, messages.warnings, failures) if report else b""
+        to_screen = output == "-" and sys.stdout.isatty()
+        with (
+            nullcontext() if to_screen else messages.working("Writing"),
+            outputs.open(output) as file,
+        ):
+            run.predictions.write(file, output)
+        if report:
+            with outputs.open(report) as file:
+                file.write(record)
+    return messages.finish([] if outputs.pipe_closed else said, failures)

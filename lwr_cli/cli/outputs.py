@@ -1,0 +1,112 @@
+"""Output files, which appear whole or not at all, and standard output."""
+
+import os
+import stat
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO, Self
+
+from lwr_cli.errors import InputError
+
+
+class Outputs:
+    """Checks the paths before the work, and moves the files into place after it. - is a pipe."""
+
+    def __init__(self, inputs: list[str | None], outputs: list[str | None]) -> None:
+        self.pipe_closed = False
+        self._staged: dict[Path, Path] = {}
+        if inputs.count("-") > 1:
+            raise InputError("Standard input can be read only once. Give the other as a file.")
+        read = {_identity(path, sys.stdin) for path in inputs if path} - {None}
+        paths = [path for path in outputs if path is not None]
+        for path in paths:
+            if _identity(path, sys.stdout) in read:
+                raise InputError(f"{_name(path)} is also an input. Write to another file.")
+            if path != "-":
+                _check_writable(path)
+        if len(set(map(os.path.realpath, paths))) < len(paths):
+            raise InputError(f"Two outputs go to {_name(paths[0])}. Give each its own file.")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, failure: object, *_: object) -> None:
+        try:
+            for temporary, target in self._staged.items() if failure is None else ():
+                with _explained(str(target)):
+                    temporary.replace(target)
+        finally:
+            for temporary in self._staged:
+                temporary.unlink(missing_ok=True)
+
+    @contextmanager
+    def open(self, path: str) -> Iterator[BinaryIO]:
+        with _explained(path):
+            try:
+                with self._open(path) as file:
+                    yield file
+            except BrokenPipeError:
+                self.pipe_closed = True
+
+    def _open(self, path: str) -> BinaryIO:
+        if path == "-":
+            return open(sys.stdout.fileno(), "wb", closefd=False)
+        if _is_device(path):
+            return open(path, "ab")
+        target = Path(os.path.realpath(path))
+        temporary = target.with_name(f".lwr-{os.urandom(6).hex()}.part")
+        self._staged[temporary] = target
+        temporary.touch(0o600 if target.exists() else 0o666, exist_ok=False)
+        if target.exists():
+            temporary.chmod(stat.S_IMODE(target.stat().st_mode))
+        return temporary.open("wb")
+
+
+def picture_format(path: str) -> str:
+    if (kind := Path(path).suffix.lower()[1:]) not in ("png", "svg", "pdf"):
+        raise InputError(f"Cannot draw to {path!r}. End the name with .png, .svg or .pdf.")
+    return kind
+
+
+def _name(path: str) -> str:
+    return "standard output" if path == "-" else path
+
+
+def _identity(path: str, stream: object) -> tuple[int, int] | None:
+    """Of a regular file, through any links."""
+    with suppress(OSError, ValueError, AttributeError):
+        facts = os.stat(stream.fileno() if path == "-" else path)  # type: ignore[attr-defined]
+        if stat.S_ISREG(facts.st_mode):
+            return facts.st_dev, facts.st_ino
+    return None
+
+
+def _is_device(path: str) -> bool:
+    """Such as /dev/null or a named pipe, which must be written to and not replaced."""
+    is_stream = path.startswith(("/dev/std", "/dev/fd/"))
+    return is_stream or (os.path.exists(path) and not os.path.isfile(path))
+
+
+def _check_writable(path: str) -> None:
+    folder = os.path.dirname(os.path.realpath(path))
+    if not path or os.path.isdir(path) or path.endswith(os.sep):
+        raise InputError(f"Cannot write {path!r}: it is a folder. Give a file name.")
+    if _is_device(path):
+        return
+    if not os.path.isdir(folder):
+        raise InputError(f"Cannot write {path}: its folder does not exist. Create the folder.")
+    if not all(os.access(place, os.W_OK) for place in (folder, path) if os.path.exists(place)):
+        raise InputError(f"Cannot write {path}: permission denied. Choose another place.")
+
+
+@contextmanager
+def _explained(path: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(
+            f"Cannot write {_name(path)}: {error.strerror or error}. "
+            "Free some space, or choose another place."
+        ) from None

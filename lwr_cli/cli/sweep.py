@@ -1,0 +1,121 @@
+"""lwr sweep"""
+
+import os
+import sys
+from dataclasses import dataclass, replace
+from typing import Annotated
+
+from lwr_cli.cli.console import Messages
+from lwr_cli.cli.outputs import Outputs, picture_format
+from lwr_cli.errors import InputError
+from lwr_cli.options import (
+    DataOptions,
+    FormatOptions,
+    ModelOptions,
+    Quiet,
+    TableOutput,
+    Text,
+    option,
+)
+from lwr_cli.settings import Criterion
+
+EXAMPLES = [
+    "lwr sweep data.csv --taus 0.01,0.1,1",
+    "lwr sweep train.csv --spans 0.1,0.3,0.75 --valid valid.csv",
+    "lwr sweep surface.csv --taus 0.2:0.5,0.4:1 --no-plot",
+]
+
+
+@dataclass(frozen=True)
+class SweepOptions:
+    taus: Annotated[
+        Text,
+        option(
+            "Sweep",
+            "--taus",
+            "T,...",
+            "The taus to compare; a:b gives one a predictor. Default: a range that suits the data.",
+        ),
+    ] = None
+    spans: Annotated[Text, option("Sweep", "--spans", "F,...", "The spans to compare.")] = None
+    valid: Annotated[
+        Text, option("Sweep", "--valid", "FILE", "Also score on this file's rows.")
+    ] = None
+    criterion: Annotated[
+        Criterion | None,
+        option(
+            "Sweep",
+            "--criterion",
+            "NAME",
+            "What picks the best: aicc, loo or valid. Default: valid if given, else aicc.",
+        ),
+    ] = None
+
+
+def sweep(
+    data: DataOptions,
+    compared: SweepOptions,
+    model: ModelOptions,
+    form: FormatOptions,
+    output: TableOutput = None,
+    plot: Annotated[
+        Text,
+        option(
+            "Output",
+            "--plot",
+            "FILE",
+            "A .png, .svg or .pdf file. Default: STEM.sweep.png, after the input.",
+        ),
+    ] = None,
+    no_plot: Annotated[bool, option("Output", "--no-plot", None, "Draw nothing.")] = False,
+    quiet: Quiet = False,
+) -> int:
+    """Compare bandwidths, in a table and a picture.
+
+    With no FILE and no pipe, it sweeps the example data of lwr generate.
+    """
+    from lwr_cli.jobs import reading, sweeping
+
+    is_demo = data.file is None and _has_no_input()
+    if plot is not None and no_plot:
+        raise InputError("--plot and --no-plot contradict each other. Give only one.")
+    if plot is None and not no_plot:
+        plot = f"{'demo' if is_demo else data.stem}.sweep.png"
+    kind, output = "" if plot is None else picture_format(plot), "-" if output is None else output
+    messages = Messages(quiet)
+    said = ["No file was given, so this is the example data of lwr generate."] * is_demo
+    with Outputs([None if is_demo else data.path, compared.valid], [output, plot]) as outputs:
+        with messages.working("Sweeping"):
+            shared = replace(model, tau=None, span=None)
+            job = reading.read_job(data, form, shared, messages.warn, is_demo)
+            choices = sweeping.choices(job, *_lists(compared, model), drawn=bool(plot))
+            run = sweeping.sweep_job(job, choices, compared.valid, compared.criterion)
+        if plot:
+            from lwr_cli.jobs import drawing
+
+            with messages.working("Drawing"), outputs.open(plot) as file:
+                drawing.draw_sweeps(run, file, kind)
+        if output == "-" and sys.stdout.isatty():
+            run.show()
+        else:
+            with outputs.open(output) as file:
+                run.write(file, output)
+    said += [*run.summary(), *[f"Saved {plot}."] * bool(plot)]
+    return messages.finish([] if outputs.pipe_closed else said)
+
+
+def _has_no_input() -> bool:
+    if sys.stdin is None or sys.stdin.isatty():
+        return True
+    return os.path.samestat(os.fstat(sys.stdin.fileno()), os.stat(os.devnull))
+
+
+def _lists(compared: SweepOptions, model: ModelOptions) -> tuple[Text, Text]:
+    """The taus and the spans. Here --tau and --span are other names for the lists."""
+    given = [compared.taus, model.tau, compared.spans, model.span]
+    if sum(text is not None for text in given) > 1:
+        raise InputError("Give only one of --taus, --spans, --tau and --span.")
+    return (
+        model.tau if compared.taus is None else compared.taus,
+        model.span if compared.spans is None else compared.spans,
+    )

@@ -1,0 +1,90 @@
+"""The one look of every figure, and how a figure is saved."""
+
+import logging
+import math
+import warnings
+from collections.abc import Callable
+from typing import Any, BinaryIO
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+from matplotlib.figure import Figure
+
+from lwr_cli.figures.scene import Axis
+from lwr_cli.text import printable, shortened
+
+# Okabe and Ito's palette, which colour-blind readers can tell apart.
+COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#332288", "#777777"]
+BLUE, RED, GREEN = COLOURS[:3]
+INK, GREY = "#222222", "#66707A"
+
+STYLE: dict[Any, Any] = {
+    "axes.axisbelow": True,
+    "axes.edgecolor": "#AAAAAA",
+    "axes.formatter.limits": (-4, 7),
+    "axes.formatter.offset_threshold": 6,
+    "axes.grid": True,
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlesize": "medium",
+    "axes.xmargin": 0.02,
+    "figure.constrained_layout.use": True,
+    "figure.constrained_layout.h_pad": 0.07,
+    "figure.constrained_layout.w_pad": 0.07,
+    "grid.color": "#EDEDED",
+    "legend.frameon": False,
+    "savefig.dpi": 150,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "lwr",  # the same bytes from the same input
+    "text.parse_math": False,  # a name such as $x_$ is text
+    "xtick.color": "#555555",
+    "ytick.color": "#555555",
+}
+UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+
+logging.getLogger("matplotlib").setLevel(logging.ERROR)  # such as news of its font cache
+
+
+def save(draw: Callable[[], Figure], file: BinaryIO, kind: str) -> bool:
+    """Return whether the font had every character."""
+    with matplotlib.rc_context(), warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        matplotlib.rcdefaults()
+        matplotlib.rcParams.update(STYLE)
+        draw().savefig(file, format=kind, metadata=UNDATED.get(kind))
+    return kind == "svg" or not any("Glyph" in str(warning.message) for warning in caught)
+
+
+def label(text: str, most: int = 50) -> str:
+    return shortened(printable(text), most)
+
+
+def name_axis(axes: Axes, side: str, axis: Axis) -> None:
+    ruler = axes.xaxis if side == "x" else axes.yaxis
+    ruler.set_label_text(label(axis.name))
+    if axis.epoch is not None:
+        ruler.set_major_locator(locator := AutoDateLocator(minticks=3, maxticks=8))
+        ruler.set_major_formatter(ConciseDateFormatter(locator))
+
+
+def grid_shape(panels: int) -> tuple[int, int]:
+    columns = panels if panels <= 3 else math.ceil(math.sqrt(panels))
+    return math.ceil(panels / columns), columns
+
+
+def finish(figure: Figure, title: str) -> Figure:
+    """Add the title, and one legend below the panels, where it hides no data."""
+    entries: dict[str, Any] = {}
+    for axes in figure.axes:
+        for handle, text in zip(*axes.get_legend_handles_labels(), strict=True):
+            entries.setdefault(text, handle)
+    if entries:
+        longest = max(map(len, entries))
+        columns = max(1, min(len(entries), int(figure.get_figwidth() / (0.6 + 0.08 * longest))))
+        legend = figure.legend(entries.values(), entries, loc="outside lower center", ncols=columns)
+        for handle in filter(None, legend.legend_handles):
+            if hasattr(handle, "set_markersize"):
+                handle.set_markersize(6)
+    figure.suptitle(printable(title), fontweight="bold", wrap=True)
+    return figure

@@ -1,0 +1,121 @@
+"""Two predictors: a map. More: the fit against the data. Each draws one group."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.ticker import MaxNLocator
+
+from lwr_cli.core.arrays import Array, sample
+from lwr_cli.core.data import is_binary
+from lwr_cli.figures.marks import cloud, dot_size, mark
+from lwr_cli.figures.scene import Axis, Layer, Scene
+from lwr_cli.figures.style import BLUE, GREY, INK, RED, label, name_axis
+
+STEPS = 90  # along each side of a map
+SHOWN_ROWS = 1_500  # more would hide the map
+DIVERGING = LinearSegmentedColormap.from_list("lwr", ["#7FB8D8", "#FFFFFF", "#EDAE7F"])
+
+
+def draw_map(axes: Axes, scene: Scene, layer: Layer) -> None:
+    (x, y), mesh = layer.rows, _mesh(layer)
+    fit = layer.model.predict(mesh.T)
+    shown, values = _drawn(scene, sample(x, SHOWN_ROWS)), sample(y, SHOWN_ROWS)
+    note = f" ({len(values):,} of {len(y):,} rows)" * (len(values) < len(y))
+    dots: dict[str, Any] = {"s": dot_size(len(values)) ** 2 * 1.5, "linewidths": 0.3, "zorder": 3}
+    if scene.classes:
+        filled = _fill(axes, scene, mesh, fit, np.linspace(0, 1, 11), DIVERGING, scene.fit_name)
+        if np.nanmin(fit) < 0.5 < np.nanmax(fit):
+            axes.contour(*_squares(scene, mesh, fit), [0.5], colors=INK, linewidths=1.6, zorder=3.5)
+            axes.plot([], [], color=INK, lw=1.6, label="decision boundary")
+    else:
+        levels = _levels(layer.model.predict(sample(x, SHOWN_ROWS).T))
+        filled = _fill(axes, scene, mesh, fit, levels, "viridis", scene.fit_name)
+    if scene.classes and is_binary(y):
+        for value, (colour, shape) in enumerate([(BLUE, "o"), (RED, "^")]):
+            name = f" {label(scene.response, 20)} = {label(scene.classes[value], 20)}{note * value}"
+            axes.scatter(
+                *shown[:, values == value], c=colour, marker=shape, ec="white", label=name, **dots
+            )
+    else:
+        axes.scatter(*shown, c=values, cmap=filled.cmap, norm=filled.norm, ec=INK, **dots)
+        axes.plot([], [], "o", color=INK, mew=0.5, fillstyle="none", label=f"data{note}")
+    mark(axes, *_drawn(scene, x[:, layer.down_weighted]), kind="down-weighted")
+    for rows, kind in ((layer.outliers, "outlier"), (layer.asked, "predicted")):
+        if rows is not None:
+            mark(axes, *_drawn(scene, rows[:2]), kind=kind)
+
+
+def draw_band_map(axes: Axes, scene: Scene, layer: Layer) -> None:
+    if band := scene.interval(layer, mesh := _mesh(layer)):
+        width = band.upper - band.lower
+        _fill(
+            axes, scene, mesh, width, _levels(width), "cividis", f"width of the {scene.band_name}"
+        )
+
+
+def draw_slope(axes: Axes, scene: Scene, layer: Layer, axis: int) -> None:
+    """A map for two predictors, and the slope against its predictor for more."""
+    if len(scene.predictors) == 2:
+        slopes = layer.model.slope((mesh := _mesh(layer)).T)[:, axis]
+        levels = _levels(np.append(slopes, -slopes))
+        _fill(axes, scene, mesh, slopes, levels, "RdBu_r", scene.slope_name(axis))
+        return
+    x, slopes = layer.rows[0][axis], layer.model.slope()[layer.model.used, axis]
+    cloud(axes, scene.predictors[axis].drawn(x[known := np.isfinite(slopes)]), slopes[known], BLUE)
+    name_axis(axes, "x", scene.predictors[axis])
+    axes.set_ylabel(label(scene.slope_name(axis), 30))
+
+
+def draw_against_data(axes: Axes, scene: Scene, layer: Layer) -> None:
+    (x, y), fit = layer.rows, layer.model.fitted[layer.model.used]
+    cloud(axes, y[known := np.isfinite(fit)], fit[known], BLUE, "rows")
+    axes.plot(ends := [y.min(), y.max()], ends, color=GREY, lw=1, ls="--", label="a perfect fit")
+    if band := scene.interval(layer, sample(x, 200)):
+        bars = sample(y, 200), band.lower, band.upper
+        axes.vlines(*bars, color=BLUE, alpha=0.25, lw=1, label=scene.band_name)
+    mark(axes, y[layer.down_weighted], fit[layer.down_weighted], "down-weighted")
+    for rows, kind in ((layer.outliers, "outlier"), (layer.asked, "predicted")):
+        if rows is not None:
+            mark(axes, rows[-2], rows[-1], kind)
+    name_axis(axes, "x", Axis(f"observed {scene.response}"))
+    name_axis(axes, "y", Axis(f"fitted {scene.fit_name}"))
+
+
+def _mesh(layer: Layer) -> Array:
+    x = layer.rows[0] if layer.asked is None else np.hstack([layer.rows[0], layer.asked[:2]])
+    low, high = np.nanmin(x, axis=1), np.nanmax(x, axis=1)
+    margin = 0.02 * np.where(high > low, high - low, np.maximum(np.abs(low), 1))
+    sides = np.linspace(low - margin, high + margin, STEPS).T
+    return np.array(np.meshgrid(*sides)).reshape(2, -1)
+
+
+def _drawn(scene: Scene, x: Array) -> Array:
+    return np.array([axis.drawn(values) for axis, values in zip(scene.predictors, x, strict=True)])
+
+
+def _squares(scene: Scene, mesh: Array, values: Array) -> Array:
+    return np.vstack([_drawn(scene, mesh), values]).reshape(3, STEPS, STEPS)
+
+
+def _levels(values: Array) -> Array:
+    """Round steps over the bulk of the values, so that a wild corner does not flatten the rest."""
+    known = values[np.isfinite(values)]
+    low, high = np.quantile(known, [0.005, 0.995]) if len(known) else (0, 1)
+    least = 1e-6 * max(abs(low), abs(high)) or 1e-6
+    return np.asarray(MaxNLocator(12).tick_values(low - least, high + least))
+
+
+def _fill(
+    axes: Axes, scene: Scene, mesh: Array, values: Array, levels: Array, colours: Any, name: str
+) -> Any:
+    # Values past the levels take the end colours, and a probability of exactly 0 is not a hole.
+    margin = 1e-6 * (levels[-1] - levels[0])
+    inside = np.clip(values, levels[0] + margin, levels[-1] - margin)
+    filled = axes.contourf(*_squares(scene, mesh, inside), levels, cmap=colours)
+    axes.figure.colorbar(filled, ax=axes, label=label(name)).outline.set_visible(False)  # type: ignore[operator]
+    axes.grid(False)
+    for side, axis in zip("xy", scene.predictors, strict=True):
+        name_axis(axes, side, axis)
+    return filled

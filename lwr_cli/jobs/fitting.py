@@ -1,0 +1,129 @@
+"""A job -> a model a group, and its predictions."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from lwr_cli import limits
+from lwr_cli.core.arrays import Array
+from lwr_cli.core.data import Sample
+from lwr_cli.core.estimates import Wanted
+from lwr_cli.core.model import Model
+from lwr_cli.errors import InputError
+from lwr_cli.jobs.predictions import Predictions, answers
+from lwr_cli.jobs.reading import Job
+from lwr_cli.options import ResultOptions
+from lwr_cli.settings import check_count
+from lwr_cli.tables.dataset import Dataset, grid_dataset
+from lwr_cli.text import counted, listed
+
+
+@dataclass(frozen=True)
+class Run:
+    job: Job
+    asked: ResultOptions
+    models: dict[str, Model]
+    predictions: Predictions
+
+    @cached_property
+    def at_training(self) -> Predictions:
+        training = self.job.training
+        if self.predictions.dataset is training:
+            return self.predictions
+        fits = {name: {"fit": model.fitted} for name, model in self.models.items()}
+        return Predictions.join(training, fits, self.models)
+
+
+def fit_job(job: Job, asked: ResultOptions, steps: int | None) -> Run:
+    """Predict at the --at file, at a grid of `steps`, or else at the training rows."""
+    target = _target(job, asked, steps)
+    elsewhere = target is not job.training
+    wanted = Wanted(influence=True, variance=bool(asked.band), slope=asked.slope and not elsewhere)
+
+    def task(name: str, sample: Sample) -> tuple[Model, dict[str, Array]]:
+        model = Model(sample, job.settings, wanted)
+        return model, answers(model, target.group(name) if elsewhere else None, asked, target)
+
+    results = job.each_group(task, list(target.groups))
+    models = {name: model for name, (model, _) in results.items()}
+    found = {name: columns for name, (_, columns) in results.items()}
+    run = Run(job, asked, models, Predictions.join(target, found, models))
+    _warn_of_models(run)
+    _warn_of_gaps(run)
+    return run
+
+
+def _target(job: Job, asked: ResultOptions, steps: int | None) -> Dataset:
+    training = job.training
+    if steps is not None:
+        if asked.at is not None or asked.outliers:
+            other = "--outliers" if asked.at is None else "--at"
+            raise InputError(f"--grid makes its own rows, with no y. Give it or {other}, not both.")
+        check_count("--grid", steps, 2, limits.GRID_POINTS)
+        if (
+            points := steps ** len(training.predictors) * len(training.groups)
+        ) > limits.GRID_POINTS:
+            raise InputError(
+                f"--grid {steps} makes {points:,} points over all predictors and groups, and the "
+                f"limit is {limits.GRID_POINTS:,}. Use fewer steps."
+            )
+        return grid_dataset(training, steps)
+    if asked.at is None:
+        return training
+    target = job.read_other(asked.at)
+    if asked.outliers:
+        target.require_y("--outliers")
+    job.warn_of_missing(target, np.isfinite(target.sample.x).all(axis=0), "left without a fit")
+    return target
+
+
+def _warn_of_models(run: Run) -> None:
+    job, troubles = run.job, {}
+    for name, model in run.models.items():
+        for trouble in _troubles(model, job.training):
+            troubles.setdefault(trouble, []).append(name)
+    for trouble, names in troubles.items():
+        job.warn(f"In {listed(names)}: {trouble}" if job.is_grouped else trouble)
+
+
+def _troubles(model: Model, training: Dataset) -> list[str]:
+    troubles = []
+    if model.dropped and model.settings.degree:
+        names = listed(training.predictors[axis].name for axis in model.dropped)
+        troubles.append(
+            f"Dropped {names} from the polynomial: constant, or collinear with earlier predictors."
+        )
+    if model.separated:
+        what = "classes" if model.settings.family == "binomial" else "zero counts"
+        troubles.append(
+            f"The {what} are separated, so no finite coefficients exist. The fits are their limits."
+        )
+    if model.unconverged:
+        troubles.append(
+            "Newton's method did not converge at some rows, which have no fit. "
+            "Use a larger bandwidth or a lower degree."
+        )
+    return troubles
+
+
+def _warn_of_gaps(run: Run) -> None:
+    target, missing = run.predictions.dataset, np.isnan(run.predictions.columns["fit"])
+    if not missing.any():
+        return
+    missing &= np.isfinite(target.sample.x).all(axis=0)
+    gaps, taus = [], []
+    for name, model in run.models.items():
+        rows = target.groups.get(name, np.arange(0))
+        if len(rows := rows[missing[rows]]) and (
+            tau := model.covering_tau(target.sample.x[:, rows].T)
+        ):
+            gaps.append(rows)
+            taus.append(tau)
+    if gaps:
+        rows, widest = np.sort(np.concatenate(gaps)), tuple(np.max(taus, axis=0))
+        run.job.warn(
+            f"{target.table.source}: {counted(len(rows), 'row')} with no data nearby left without "
+            f"a fit ({target.table.places(rows)}). --tau {','.join(run.job.spell_taus(widest))} "
+            "would cover them."
+        )

@@ -1,0 +1,91 @@
+"""The new columns for a dataset's rows: how they are found, scored and written."""
+
+from dataclasses import asdict, dataclass
+from typing import BinaryIO
+
+import numpy as np
+
+from lwr_cli.core.arrays import Array
+from lwr_cli.core.data import Sample
+from lwr_cli.core.model import Model
+from lwr_cli.core.scores import measures
+from lwr_cli.options import ResultOptions
+from lwr_cli.settings import FamilyName
+from lwr_cli.tables import arrow, writer
+from lwr_cli.tables.dataset import Dataset
+
+
+def answers(
+    model: Model, new: Sample | None, asked: ResultOptions, about: Dataset
+) -> dict[str, Array]:
+    """One group's columns, at the `new` rows or else at those that it learned from."""
+    x, y, weights = (None, None, None) if new is None else (new.x.T, new.y, new.weights)
+    columns = {"fit": model.fitted if x is None else model.predict(x)}
+    if about.roles.y is not None:
+        columns["residual"] = (new or model.sample).residuals(columns["fit"])
+    if model.settings.family == "binomial":
+        columns["class"] = _flag(columns["fit"], 0.5)
+    if asked.slope:
+        names = [f"slope_{predictor.name}" for predictor in about.predictors]
+        slopes = model.slope(x).reshape(-1, len(names)).T
+        columns |= zip(names if len(names) > 1 else ["slope"], slopes, strict=True)
+    if asked.band:
+        columns |= vars(model.interval(x, **asdict(asked.band), weights=weights))
+    if asked.outliers:
+        columns["score"] = model.outlier_scores(x, y, weights)
+        columns["outlier"] = _flag(np.abs(columns["score"]), asked.outliers)
+    return columns
+
+
+def _flag(values: Array, threshold: float) -> Array:
+    return np.where(np.isnan(values), np.nan, values > threshold)
+
+
+@dataclass(frozen=True)
+class Predictions:
+    dataset: Dataset
+    columns: dict[str, Array]
+    models: dict[str, Model]
+
+    @classmethod
+    def join(
+        cls, dataset: Dataset, groups: dict[str, dict[str, Array]], models: dict[str, Model]
+    ) -> "Predictions":
+        """Put each group's columns back in the order of the file."""
+        if dataset.roles.by is None:
+            return cls(dataset, groups[""], models)
+        columns = {key: np.full(len(dataset.table), np.nan) for key in next(iter(groups.values()))}
+        for name in groups.keys() & dataset.groups.keys():
+            for key, values in groups[name].items():
+                columns[key][dataset.groups[name]] = values
+        return cls(dataset, columns, models)
+
+    @property
+    def family(self) -> FamilyName:
+        return next(iter(self.models.values())).settings.family
+
+    def measures(self, group: str | None = None) -> dict[str, float]:
+        """The errors over the rows that have x and y. One with no fit gets the mean of y."""
+        sample, fit = self.dataset.sample, self.columns["fit"]
+        if group is not None:
+            sample, fit = self.dataset.group(group), fit[self.dataset.groups[group]]
+        if not (scored := sample.usable).all():
+            sample, fit = sample.take(np.flatnonzero(scored)), fit[scored]
+        if np.isnan(fit).any():
+            models = self.models.values() if group is None else [self.models[group]]
+            mean = np.concatenate([model.sample.y[model.used] for model in models]).mean()
+            fit = np.where(np.isnan(fit), mean, fit)
+        return measures(sample.y, fit, sample.weights, self.family)
+
+    def write(self, file: BinaryIO, path: str) -> None:
+        table, classes = self.dataset.table, self.dataset.response.classes
+        names, columns = list(table.names), self.dataset.output_columns(writer.is_parquet(path))
+        for name, values in self.columns.items():
+            column = arrow.from_numpy(values)
+            if name in ("class", "outlier"):
+                column = column.cast("int8")
+            if name == "class" and classes:
+                column = arrow.from_texts(list(classes)).take(column)
+            names.append(writer.unused_name(name, names))
+            columns.append(column)
+        writer.write_table(file, path, names, columns, from_csv=bool(table.separator))

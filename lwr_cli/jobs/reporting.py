@@ -1,0 +1,88 @@
+"""A run -> its report, as strict JSON."""
+
+import json
+import math
+from typing import Any
+
+import numpy as np
+
+from lwr_cli.core.model import Model
+from lwr_cli.jobs.fitting import Run
+from lwr_cli.settings import Settings
+from lwr_cli.tables.dataset import Dataset
+from lwr_cli.tables.writer import unused_name
+
+
+def as_json(run: Run, warnings: list[str], failures: list[str]) -> bytes:
+    training, settings = run.job.training, run.job.settings
+    record = {
+        "predictors": [predictor.name for predictor in training.predictors],
+        "response": training.response.name,
+        "family": settings.family,
+        "kernel": settings.kernel_name,
+        "degree": settings.degree,
+        "robust": settings.robust,
+        **({"positive": labels.positive} if (labels := training.response.classes) else {}),
+        **_describe(run, None),
+        "warnings": warnings,
+        "failed_gates": [line for line in failures if not line.startswith(" ")],
+    }
+    if run.job.is_grouped:
+        record["groups"] = {name: _describe(run, name) for name in run.models}
+    return (json.dumps(_finite(record), indent=2, ensure_ascii=False) + "\n").encode()
+
+
+def coefficients(model: Model, training: Dataset) -> dict[str, float] | None:
+    """Named as x, x^2 and x*z. A dropped predictor has NaN, and dates count days from 1970."""
+    names = [predictor.name for predictor in training.predictors]
+    zero = [about.calendar.epoch if about.calendar else 0 for about in training.predictors]
+    if (values := model.coefficients(np.array(zero))) is None:
+        return None
+    named = {}
+    for exponents, value in values.items():
+        powers = zip(names, exponents, strict=True)
+        factors = [name + f"^{power}" * (power > 1) for name, power in powers if power]
+        named[unused_name("*".join(factors) or "intercept", list(named))] = value
+    return named | {names[axis]: math.nan for axis in model.dropped if model.settings.degree}
+
+
+def _describe(run: Run, group: str | None) -> dict[str, Any]:
+    """One group, or the whole run."""
+    training, target = run.job.training, run.predictions.dataset
+    models = list(run.models.values()) if group is None else [run.models[group]]
+    is_pooled = run.job.is_grouped and group is None
+    record: dict[str, Any] = {
+        "rows": len(training.table if group is None else training.groups[group]),
+        "rows_used": sum(int(model.used.sum()) for model in models),
+        **_bandwidth(run.job.settings if is_pooled else models[0].settings, training),
+        "df": sum(model.df for model in models),
+        **run.at_training.measures(group),
+    }
+    if run.asked.band:
+        shares = [model.residual_df for model in models]
+        record["sigma"] = math.sqrt(np.average([m.sigma**2 for m in models], weights=shares))
+    if run.job.settings.is_global and not is_pooled:
+        record["coefficients"] = coefficients(models[0], training)
+        record["iterations"] = models[0].iterations
+    rows = slice(None) if group is None else target.groups.get(group, np.arange(0))
+    if run.asked.outliers:
+        record["outliers"] = int(np.nansum(run.predictions.columns["outlier"][rows]))
+    if run.asked.at and (scored := int(target.sample.usable[rows].sum())):
+        record["at"] = {"rows": scored, **run.predictions.measures(group)}
+    return record
+
+
+def _bandwidth(settings: Settings, training: Dataset) -> dict[str, Any]:
+    """JSON has no infinity, so that is the text "inf". Groups that each chose their own give null."""
+    if settings.is_automatic or not isinstance(settings.tau, tuple):
+        return {
+            "span" if settings.span else "tau": None if settings.is_automatic else settings.span
+        }
+    taus = np.broadcast_to(settings.tau, len(training.predictors)).tolist()
+    return {"tau": ["inf" if math.isinf(tau) else tau for tau in taus]}
+
+
+def _finite(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _finite(inner) for key, inner in value.items()}
+    return None if isinstance(value, float) and not math.isfinite(value) else value

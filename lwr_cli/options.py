@@ -1,0 +1,213 @@
+"""The options that commands share, each declared once, in groups."""
+
+import inspect
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, is_dataclass
+from functools import wraps
+from pathlib import PurePath
+from typing import Annotated, Any
+
+import typer
+
+from lwr_cli.errors import InputError
+from lwr_cli.settings import BandSettings, FamilyName, Interval, KernelName, Variance
+
+
+def option(panel: str, name: str, value: str | None, text: str) -> Any:
+    """`name` may list several spellings. `value` is the word that stands for the argument."""
+    return typer.Option(
+        *name.split(),
+        metavar=value,
+        help=text,
+        rich_help_panel=panel,
+        show_default=False,
+        case_sensitive=False,
+    )
+
+
+def examples(*commands: str) -> str:
+    return "\n\n".join(f"[dim]$[/dim] {command}" for command in commands)
+
+
+Text = str | None
+Quiet = Annotated[bool, option("Output", "--quiet -q", None, "Say only warnings and errors.")]
+TableOutput = Annotated[
+    Text,
+    option("Output", "--output -o", "FILE", "A .csv, .csv.gz or .parquet file to write."),
+]
+
+
+@dataclass(frozen=True)
+class DataOptions:
+    file: Annotated[
+        Text,
+        typer.Argument(
+            metavar="FILE",
+            help="A CSV, .csv.gz or .parquet file, or - for standard input.",
+            show_default=False,
+        ),
+    ] = None
+    x: Annotated[
+        Text,
+        option(
+            "Columns",
+            "-x",
+            "COL,...",
+            "The predictors. Default: x, x1, x2, ..., or the only other column.",
+        ),
+    ] = None
+    y: Annotated[
+        Text,
+        option("Columns", "-y", "COL", "The response. Default: y, or the second of two columns."),
+    ] = None
+    weights: Annotated[
+        Text, option("Columns", "--weights", "COL", "Precision weights, or binomial trials.")
+    ] = None
+    by: Annotated[Text, option("Columns", "--by", "COL", "Fit one model a group.")] = None
+    positive: Annotated[
+        Text,
+        option(
+            "Columns",
+            "--positive",
+            "LABEL",
+            "The label of y that counts as 1. Default: yes or true, else the last in order.",
+        ),
+    ] = None
+
+    @property
+    def path(self) -> str:
+        if self.file is None and (sys.stdin is None or sys.stdin.isatty()):
+            raise InputError("There is no input. Give a FILE or a pipe; lwr generate makes one.")
+        return "-" if self.file is None else self.file
+
+    @property
+    def stem(self) -> str:
+        name = PurePath(self.path).name
+        return "stdin" if self.path == "-" else PurePath(name.removesuffix(".gz")).stem
+
+
+@dataclass(frozen=True)
+class FormatOptions:
+    sep: Annotated[
+        Text, option("Ambiguous files", "--sep", "CHAR", "The separator, or tab or space.")
+    ] = None
+    decimal: Annotated[
+        Text,
+        option("Ambiguous files", "--decimal", "CHAR", "The decimal mark: a point or a comma."),
+    ] = None
+    date_format: Annotated[
+        Text, option("Ambiguous files", "--date-format", "FORMAT", "Such as %d/%m/%Y.")
+    ] = None
+    encoding: Annotated[
+        Text, option("Ambiguous files", "--encoding", "NAME", "Such as cp1250 or shift-jis.")
+    ] = None
+
+
+@dataclass(frozen=True)
+class ModelOptions:
+    tau: Annotated[
+        Text,
+        option(
+            "Model",
+            "--tau",
+            "T,...",
+            "The bandwidth in the units of x: one, or one a predictor. For dates also 6h, 2w, 1y. "
+            "inf is the global model. Default: auto.",
+        ),
+    ] = None
+    span: Annotated[
+        Text,
+        option(
+            "Model",
+            "--span",
+            "F",
+            "In place of tau: the fraction of rows in each neighbourhood, or auto.",
+        ),
+    ] = None
+    kernel: Annotated[
+        KernelName | None,
+        option(
+            "Model",
+            "--kernel",
+            "NAME",
+            "gaussian (default with tau), tricube (default with span) or epanechnikov.",
+        ),
+    ] = None
+    degree: Annotated[
+        int, option("Model", "--degree", "0..3", "Of the local polynomial. Default: 1.")
+    ] = 1
+    robust: Annotated[
+        int, option("Model", "--robust", "N", "Refits that down-weight outliers. Default: 0.")
+    ] = 0
+    family: Annotated[
+        FamilyName | None,
+        option(
+            "Model",
+            "--family",
+            "NAME",
+            "gaussian (default), binomial (default for two labels) or poisson.",
+        ),
+    ] = None
+
+
+@dataclass(frozen=True)
+class ResultOptions:
+    at: Annotated[Text, option("Results", "--at", "FILE", "Predict at this file's rows.")] = None
+    slope: Annotated[bool, option("Results", "--slope", None, "Add the fit's derivative.")] = False
+    interval: Annotated[
+        Interval | None,
+        option("Results", "--interval", "KIND", "Add a confidence or prediction band."),
+    ] = None
+    level: Annotated[
+        float | None, option("Results", "--level", "P", "The band's coverage. Default: 0.95.")
+    ] = None
+    variance: Annotated[
+        Variance | None,
+        option(
+            "Results", "--variance", "KIND", "The band's noise model: local (default) or constant."
+        ),
+    ] = None
+    outliers: Annotated[
+        float | None,
+        option(
+            "Results",
+            "--outliers",
+            "K",
+            "Flag rows more than K local standard deviations from a robust fit.",
+        ),
+    ] = None
+
+    def __post_init__(self) -> None:
+        if not self.band and (self.level is not None or self.variance):
+            raise InputError("--level and --variance describe a band. Add --interval confidence.")
+        if self.outliers is not None and not 0 < self.outliers < float("inf"):
+            raise InputError(f"--outliers is {self.outliers:g}. Give a number above 0, such as 5.")
+
+    @property
+    def band(self) -> BandSettings | None:
+        if not self.interval:
+            return None
+        level = BandSettings.level if self.level is None else self.level
+        return BandSettings(self.interval, level, self.variance or BandSettings.variance)
+
+
+def flattened(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Show typer the fields of each dataclass parameter, and hand the command the dataclass."""
+    own = inspect.signature(command).parameters
+    groups = {
+        name: inspect.signature(parameter.annotation).parameters
+        for name, parameter in own.items()
+        if is_dataclass(parameter.annotation)
+    }
+
+    @wraps(command)
+    def call(**given: Any) -> Any:
+        for name, fields in groups.items():
+            given[name] = own[name].annotation(**{field: given.pop(field) for field in fields})
+        return command(**given)
+
+    flat = [field for name in own for field in groups.get(name, {name: own[name]}).values()]
+    call.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
+    call.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
+    return call
