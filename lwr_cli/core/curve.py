@@ -1,5 +1,6 @@
 """A fit with a fixed bandwidth, with its robust refits, on complete rows."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -9,7 +10,7 @@ from lwr_cli.core.arrays import Array
 from lwr_cli.core.batch import Problem
 from lwr_cli.core.data import Data
 from lwr_cli.core.estimates import Estimates, Wanted, row_loads
-from lwr_cli.core.families import FAMILIES
+from lwr_cli.core.families import AT_LIMIT, FAMILIES
 from lwr_cli.core.kernels import KERNELS
 from lwr_cli.core.neighbourhood import Neighbourhood
 from lwr_cli.core.points import Points
@@ -39,7 +40,7 @@ class Curve:
     def reweigh(self, robustness: Array | None) -> None:
         self.robustness = robustness
         self._engines: dict[bool, Smoother | GlobalFit] = {}
-        self._at_rows: Estimates | None = None
+        self._answers: dict[bool, tuple[Points, Estimates]] = {}
 
     def _residual_scale(self, residuals: Array) -> float:
         """The median; the mean where that is zero; and zero where the fit is perfect."""
@@ -75,16 +76,16 @@ class Curve:
         return Smoother(Problem(near, self.family, self.terms), loads, self.data.size)
 
     def at_rows(self, wanted: Wanted = VALUE) -> Estimates:
-        """The last answer is kept, and serves again if it has the fields."""
-        known = self._at_rows
-        if known is None or not set(wanted.fields(1)) <= set(known.fields):
-            known = self._at_rows = self._estimate(self.data.rows, wanted | self._planned)
-        return known
+        return self.estimate(self.data.rows, wanted)
 
     def estimate(self, queries: Points, wanted: Wanted = VALUE) -> Estimates:
-        return (
-            self.at_rows(wanted) if queries is self.data.rows else self._estimate(queries, wanted)
-        )
+        """The last answers at the rows and elsewhere are kept, and serve again if they can."""
+        is_rows = queries is self.data.rows
+        at, known = self._answers.get(is_rows, (None, None))
+        if at is not queries or known is None or not set(wanted.fields(1)) <= set(known.fields):
+            known = self._estimate(queries, wanted | self._planned if is_rows else wanted)
+            self._answers[is_rows] = queries, known
+        return known
 
     def _estimate(self, queries: Points, wanted: Wanted) -> Estimates:
         found = self.engine(wanted).estimate(queries, wanted)
@@ -122,9 +123,22 @@ class Curve:
             short = short[(widened.rank < len(self.terms)) & (nearest < len(rows))]
             nearest *= 2
 
+    def influence(self, queries: Points) -> Array:
+        """The leverage of a row of weight 1 at each query."""
+        found = self.estimate(queries, Wanted(influence=True))
+        influence = found.get("influence")
+        if self.family.derivatives and not self.settings.is_global:
+            # At its limit a fit no longer responds to y, and yet it has spent its freedom.
+            limits = np.flatnonzero(self.family.variance(found.get("value")) < AT_LIMIT)
+            if len(limits):
+                plain = Curve(self.data, replace(self.settings, family="gaussian"))
+                influence = influence.copy()
+                influence[limits] = plain.influence(Points(queries.x[:, limits]))
+        return influence
+
     def leverages(self) -> Array:
         """The diagonal of the smoother matrix."""
-        leverages = self.at_rows(Wanted(influence=True)).get("influence")
+        leverages = self.influence(self.data.rows)
         for weight in (self.data.weights, self.robustness):
             if weight is not None:
                 leverages = np.where(weight > 0, weight * leverages, 0)

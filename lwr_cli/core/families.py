@@ -7,6 +7,8 @@ import numpy as np
 
 from lwr_cli.core.arrays import Array
 
+AT_LIMIT = 1e-6  # a mean with less variance than this is as good as 0 or 1
+
 Transform = Callable[[Array], Array]
 
 

@@ -9,16 +9,20 @@ from lwr_cli.core.arrays import Array
 from lwr_cli.core.curve import Curve
 from lwr_cli.core.data import is_binary
 from lwr_cli.core.estimates import Wanted
+from lwr_cli.core.families import AT_LIMIT
 from lwr_cli.core.noise import (
     SAMPLING,
     LocalMean,
     noise_window,
-    serial_correlation,
+    serial_correlations,
     standardised_residuals,
+    variance_inflation,
 )
 from lwr_cli.core.points import Points
 from lwr_cli.errors import InputError
 from lwr_cli.settings import BandSettings
+
+LAGS = 16
 
 
 @dataclass(frozen=True)
@@ -85,39 +89,34 @@ class Uncertainty:
 
     def _local_noise(self, queries: Points) -> tuple[Array, float, float]:
         """The variance near each query, the factor for serial correlation, and their df."""
-        mean_square, rows, correlation, absorbed = self._noise
-        plain = 1 - self.residual_df / np.count_nonzero(self.kept)
+        mean_square, rows, inflation = self._noise
+        restored = (1 - self._absorbed(1)) / (1 - self._absorbed(inflation))
         least = 1 if self.curve.family.derivatives else 0
-        noise = np.maximum(mean_square.at(queries) * max(1, (1 - plain) / (1 - absorbed)), least)
-        inflation = (1 + correlation) / (1 - correlation)
-        return noise, inflation, max(2, rows * (1 - correlation**2) / (1 + correlation**2))
+        noise = np.maximum(mean_square.at(queries) * restored, least)
+        return noise, inflation, max(2, 2 * rows / (inflation + 1 / inflation))
 
     @cached_property
-    def _noise(self) -> tuple[LocalMean, float, float, float]:
+    def _noise(self) -> tuple[LocalMean, float, float]:
         residuals = np.where(self.kept, standardised_residuals(self.curve), np.nan)
         window, rows = noise_window(self.curve)
-        mean_square = LocalMean(self.data, np.square(residuals), window)
-        if len(self.data.rows.x) > 1:
-            return mean_square, rows, 0, 0
-        evened = residuals / np.sqrt(mean_square.at(self.data.rows))
-        return mean_square, rows, *self._unbiased(*serial_correlation(self.data, evened))
+        mean_square, inflation = LocalMean(self.data, np.square(residuals), window), 1.0
+        if len(self.data.rows.x) == 1:
+            evened = residuals / np.sqrt(mean_square.at(self.data.rows))
+            seen, pairs = serial_correlations(self.data, evened, min(LAGS, 1 + int(rows / 8)))
+            # The fit takes the same slow part out of the variance and of each covariance, so the
+            # residuals look less correlated than the noise is.
+            for _ in range(4):
+                absorbed = self._absorbed(inflation)
+                inflation = variance_inflation(seen * (1 - absorbed) + absorbed, pairs)
+        return mean_square, rows, inflation
 
-    def _unbiased(self, seen: float, pairs: int) -> tuple[float, float]:
-        """The noise's correlation, and the share of its variance that the fit absorbed.
-
-        The fit takes the same slow part out of the variance and the covariance, so the residuals
-        look less correlated than the noise is.
-        """
-        share = (np.count_nonzero(self.kept) - self.residual_df) / pairs
-        correlation = absorbed = 0.0
-        for _ in range(4):
-            absorbed = min(share * (1 + correlation) / (1 - correlation), 0.4)
-            correlation = float(np.clip(seen * (1 - absorbed) + absorbed, 0, 0.999))
-        return correlation, absorbed
+    def _absorbed(self, inflation: float) -> float:
+        """The share of the noise's variance that went into the fit."""
+        return float(min((1 - self.residual_df / np.count_nonzero(self.kept)) * inflation, 0.4))
 
     def _bound_limits(self, queries: Points, fit: Array, edges: Array, level: float) -> None:
         """At a fit of 0 or 1 the link is infinite. Use the exact bound for no event in m rows."""
-        limits = np.flatnonzero(self.curve.family.variance(fit) < 1e-6)
+        limits = np.flatnonzero(self.curve.family.variance(fit) < AT_LIMIT)
         if not len(limits):
             return
         plain = Curve(self.data, replace(self.curve.settings, family="gaussian", degree=0))

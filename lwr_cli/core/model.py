@@ -13,6 +13,7 @@ from lwr_cli.core.arrays import Array, quietly, scatter
 from lwr_cli.core.curve import VALUE, Curve
 from lwr_cli.core.data import Sample, as_column, as_sample
 from lwr_cli.core.estimates import NOT_CONVERGED, Wanted
+from lwr_cli.core.families import AT_LIMIT
 from lwr_cli.core.intervals import Band, Uncertainty
 from lwr_cli.core.outliers import OutlierScores
 from lwr_cli.core.points import Points
@@ -112,7 +113,7 @@ class Model:
     def separated(self) -> bool:
         """Whether the likelihood has no maximum, so that the fits are its limits."""
         family, whole = self._curve.family, self._curve.whole
-        if family.derivatives and not whole and (family.variance(self.fitted) < 1e-6).any():
+        if family.derivatives and not whole and (family.variance(self.fitted) < AT_LIMIT).any():
             whole = Curve(self._data, replace(self.settings, tau=(math.inf,), span=None)).whole
         return bool(whole and whole.separated)
 

@@ -56,8 +56,8 @@ class LocalMean:
         return np.where(means.rank > 0, means.get("value"), self.overall)
 
 
-def serial_correlation(data: Data, residuals: Array) -> tuple[float, int]:
-    """Between residuals at neighbouring values of the one predictor, and the number of pairs."""
+def serial_correlations(data: Data, residuals: Array, lags: int = 1) -> tuple[Array, int]:
+    """Between residuals 1 to `lags` steps apart along the one predictor, and the pairs seen."""
     rows = data.rows
     if len(rows) > 4 * CORRELATION_ROWS:  # evenly spaced stripes of x spare most of the sort
         phase = rows.x[0] * (64 / rows.extent[0])
@@ -68,9 +68,22 @@ def serial_correlation(data: Data, residuals: Array) -> tuple[float, int]:
     counts = np.bincount(places[known])
     # Tied rows have no order, so they are pooled.
     series = np.bincount(places[known], residuals[known])[counts > 0] / np.sqrt(counts[counts > 0])
-    power = float(np.square(series).sum())
-    correlation = float((series[1:] * series[:-1]).sum()) / power if power else 0.0
-    return correlation, max(len(series) - 1, 1)
+    products = np.array([series[lag:] @ series[: -lag or None] for lag in range(lags + 1)])
+    return products[1:] / (products[0] or 1), max(len(series) - 1, 1)
+
+
+def variance_inflation(correlations: Array, pairs: int) -> float:
+    """How many times noisier a mean of correlated rows is: Π (1 + p) / (1 - p).
+
+    The p are the partial correlations. Those past the first count only where they are plain to see.
+    """
+    lags, padded = np.arange(len(correlations)), np.append(1, correlations)
+    matrix, inflation = padded[np.abs(lags - lags[:, None])] + 1e-9 * np.eye(len(lags)), 1.0
+    for lag in lags + 1:
+        partial = np.clip(np.linalg.solve(matrix[:lag, :lag], correlations[:lag])[-1], -0.9, 0.999)
+        if lag == 1 or abs(partial) > max(0.15, 3 / pairs**0.5):
+            inflation *= (1 + partial) / (1 - partial)
+    return max(float(inflation), 1)
 
 
 def follows_short_cycles(curve: Curve) -> bool:
@@ -90,4 +103,4 @@ def follows_short_cycles(curve: Curve) -> bool:
     else:
         wider = replace(settings, span=min(1, 8 * float(settings.span or 1)), robust=0)
     residuals = data.y - Curve(data, wider).at_rows().get("value")
-    return serial_correlation(data, residuals)[0] > 0.5
+    return bool(serial_correlations(data, residuals)[0][0] > 0.5)

@@ -6,7 +6,6 @@ import numpy as np
 
 from lwr_cli.core.arrays import Array, quietly
 from lwr_cli.core.curve import Curve
-from lwr_cli.core.estimates import Wanted
 from lwr_cli.core.families import FAMILIES, Family
 from lwr_cli.core.points import Points
 from lwr_cli.settings import FamilyName
@@ -72,8 +71,9 @@ def aicc(curve: Curve, subset: Array | None = None) -> float:
         fit = curve.at_rows().get("value")
     else:
         y, weights = data.y[subset], data.precision[subset]
-        found = curve.estimate(Points(data.rows.x[:, subset]), Wanted(influence=True))
-        fit, df = found.get("value"), len(data.y) * np.nanmean(weights * found.get("influence"))
+        scored = Points(data.rows.x[:, subset])
+        df = len(data.y) * np.nanmean(weights * curve.influence(scored))
+        fit = curve.estimate(scored).get("value")
     spare = np.count_nonzero(data.counted) - df - 2
     if not spare > 0:
         return math.inf

@@ -8,7 +8,7 @@ import numpy as np
 from lwr_cli.core.arrays import Array
 from lwr_cli.core.curve import Curve
 from lwr_cli.core.data import Data
-from lwr_cli.core.noise import serial_correlation
+from lwr_cli.core.noise import serial_correlations
 from lwr_cli.core.scores import aicc
 from lwr_cli.core.work import tracked
 from lwr_cli.settings import Settings
@@ -93,8 +93,8 @@ class _Search:
             return True
         # A short cycle hides behind a rising score, but shows in the residuals.
         residuals = self.data.y - self.curve.at_rows().get("value")
-        correlation, pairs = serial_correlation(self.data, residuals)
-        return correlation < 2 / math.sqrt(pairs)
+        (correlation,), pairs = serial_correlations(self.data, residuals)
+        return bool(correlation < 2 / math.sqrt(pairs))
 
     def refine(self, step: float) -> None:
         """Along each axis, walk downhill, then try the lowest point of a parabola."""

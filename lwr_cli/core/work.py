@@ -7,6 +7,7 @@ from contextvars import ContextVar, copy_context
 from functools import cache
 from typing import Any, TypeVar
 
+import numpy as np
 from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
@@ -14,6 +15,10 @@ Result = TypeVar("Result")
 
 CHUNK_ROWS = 2**16  # a few arrays of this length stay in the cache
 WORKERS = min(8, os.cpu_count() or 1)
+
+# Freeing one large block teaches glibc to keep freed memory. Otherwise it hands each temporary
+# array back to the system, and page faults take as long as the arithmetic.
+np.empty(2**25 - 2**16, dtype=np.uint8)
 
 listener: ContextVar[Callable[[float], None] | None] = ContextVar("listener", default=None)
 

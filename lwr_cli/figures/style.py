@@ -2,6 +2,7 @@
 
 import logging
 import math
+import textwrap
 import warnings
 from collections.abc import Callable
 from typing import Any, BinaryIO
@@ -80,11 +81,12 @@ def finish(figure: Figure, title: str) -> Figure:
         for handle, text in zip(*axes.get_legend_handles_labels(), strict=True):
             entries.setdefault(text, handle)
     if entries:
-        longest = max(map(len, entries))
-        columns = max(1, min(len(entries), int(figure.get_figwidth() / (0.6 + 0.08 * longest))))
+        widths, room = [0.7 + 0.075 * len(text) for text in entries], figure.get_figwidth()
+        columns = len(entries) if sum(widths) < room else max(1, int(room / max(widths)))
         legend = figure.legend(entries.values(), entries, loc="outside lower center", ncols=columns)
         for handle in filter(None, legend.legend_handles):
             if hasattr(handle, "set_markersize"):
                 handle.set_markersize(6)
-    figure.suptitle(printable(title), fontweight="bold", wrap=True)
+    # matplotlib's own wrapping would read the title as mathematics.
+    figure.suptitle(textwrap.fill(printable(title), int(9 * figure.get_figwidth())), weight="bold")
     return figure

@@ -15,7 +15,7 @@ from lwr_cli.figures import pages, style
 from lwr_cli.figures.scene import Axis, Layer, Scene
 from lwr_cli.jobs.fitting import Run
 from lwr_cli.jobs.reading import Job
-from lwr_cli.jobs.summary import bandwidths
+from lwr_cli.jobs.summary import bandwidths, chosen_bandwidths
 from lwr_cli.jobs.sweeping import SweepRun
 from lwr_cli.options import ResultOptions
 from lwr_cli.text import listed, shortened
@@ -31,7 +31,7 @@ def check_panels(job: Job, asked: ResultOptions) -> None:
 
 def draw_run(run: Run, file: BinaryIO, kind: str) -> None:
     job, settings = run.job, run.job.settings
-    facts = [bandwidths(job, [model.settings for model in run.models.values()])]
+    facts = [chosen_bandwidths(run)]
     facts += [f"{settings.kernel} kernel"] * bool(settings.kernel)
     facts += [f"degree {settings.degree}"] * (settings.degree != 1) + ["robust"] * bool(
         settings.robust

@@ -16,7 +16,7 @@ SHOWN = {"gaussian": ["rmse", "r2"], "binomial": ["accuracy", "log_loss"], "pois
 def summarise(run: Run) -> list[str]:
     job, models = run.job, list(run.models.values())
     rows = sum(int(model.used.sum()) for model in models)
-    facts = [bandwidths(job, [model.settings for model in models])]
+    facts = [chosen_bandwidths(run)]
     if not job.is_grouped and (named := coefficients(models[0], job.training)):
         facts.append(listed((f"{k} {v:.6g}" for k, v in named.items() if not math.isnan(v)), 12))
     is_cheap = len(job.training.predictors) == 1 or rows <= SCORED_ROWS or job.settings.is_global
@@ -37,8 +37,13 @@ def summarise(run: Run) -> list[str]:
     return [line]
 
 
+def chosen_bandwidths(run: Run) -> str:
+    chosen = bandwidths(run.job, [model.settings for model in run.models.values()])
+    return chosen + " (auto)" * run.job.settings.is_automatic
+
+
 def bandwidths(job: Job, chosen: list[Settings]) -> str:
-    """Such as "tau 0.1", or "tau 0.1 to 0.4 (auto)" where groups differ."""
+    """Such as "tau 0.1", or "tau 0.1 to 0.4" where groups differ."""
     ordered = sorted(chosen, key=lambda settings: settings.span or settings.tau or 0)
     least, most = (job.spell_bandwidth(ordered[end]) for end in (0, -1))
     return least + f" to {most.split()[1]}" * (least != most)
