@@ -8,11 +8,10 @@ from numpy.typing import ArrayLike
 
 from lwr_cli import limits
 from lwr_cli.core import scores
-from lwr_cli.core.arrays import quietly
 from lwr_cli.core.curve import Curve
 from lwr_cli.core.data import Data, Sample, as_column, as_sample
 from lwr_cli.core.selection import choose_bandwidth, without_outliers
-from lwr_cli.core.work import tracked
+from lwr_cli.core.work import computing, tracked
 from lwr_cli.errors import InputError
 from lwr_cli.settings import Criterion, FamilyName, KernelName, Settings, check_choice, check_count
 
@@ -93,7 +92,7 @@ def sweep(
     return compare(sample, shared.each(taus, spans), held_out, criterion)
 
 
-@quietly
+@computing()
 def compare(
     sample: Sample, choices: list[Settings], valid: Sample | None, criterion: Criterion | None
 ) -> Sweep:

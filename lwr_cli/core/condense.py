@@ -5,56 +5,77 @@ moments as the rows' loads, so any smooth function has the same sum over both.
 """
 
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
-from lwr_cli.core.arrays import Array, powers
+from lwr_cli.core.arrays import Array, chebyshev_points, powers
 from lwr_cli.core.grid import Grid
+from lwr_cli.core.points import Points
 from lwr_cli.core.work import CHUNK_ROWS, over_chunks
+
+
+class Rows(NamedTuple):
+    points: Points
+    loads: list[Array | None]  # None is 1 for every row
+
+    def take(self, kept: Array) -> "Rows":
+        loads = [None if load is None else load[kept] for load in self.loads]
+        return Rows(Points(self.points.x.take(kept, axis=1)), loads)
+
+    def table(self) -> list[Array]:
+        return [np.ones(len(self.points)) if load is None else load for load in self.loads]
 
 
 @cache
 def quadrature(count: int) -> tuple[Array, Array]:
-    """Chebyshev nodes in [-1, 1], and the matrix that turns moments into loads at them."""
-    nodes = np.polynomial.chebyshev.chebpts1(count)
+    """Chebyshev nodes in (-½, ½), and the matrix that turns moments into loads at them."""
+    nodes = chebyshev_points(count)
     return nodes, np.linalg.inv(powers(nodes, count)).T
 
 
 def condense_runs(x: Array, loads: Array, low: Array, high: Array, count: int) -> Array:
     """x (cells, rows) and loads (k, cells, rows) -> x then the loads, (1 + k, cells, count)."""
     nodes, from_moments = quadrature(count)
-    half = ((high - low) / 2)[:, None]
-    centre = low[:, None] + half
-    local = (x - centre) / np.where(half > 0, half, 1)
+    width = (high - low)[:, None]
+    centre = low[:, None] + width / 2
+    local = (x - centre) / np.where(width > 0, width, 1)
     moments = loads.swapaxes(0, 1) @ powers(local, count).transpose(1, 2, 0)
-    return np.concatenate([[centre + half * nodes], moments.swapaxes(0, 1) @ from_moments])
+    return np.concatenate([[centre + width * nodes], moments.swapaxes(0, 1) @ from_moments])
 
 
-def condense_grid(grid: Grid, x: Array, loads: list[Array], count: int) -> tuple[Array, Array]:
-    """Pseudo-rows for each crowded cell, `count` along each axis; other rows stay as they are."""
-    nodes, from_moments = quadrature(count)
+def loads_at_nodes(grid: Grid, loads: list[Array | None], count: int) -> Array:
+    """For `count` nodes along each axis of each cell: (k, cells, count[, count])."""
     axes, cells = grid.centres.shape
 
-    def moments_of(values: Array, local: Array, numbers: Array) -> Array:
+    def moments_of(values: Array | None, local: Array, numbers: Array) -> Array:
         if not len(local):
             return np.bincount(numbers, values, cells)
-        found = []
-        for power in range(count):
-            values = values * local[0] if power else values
+        found = [moments_of(values, local[1:], numbers)]
+        for _ in range(1, count):
+            values = local[0] if values is None else values * local[0]
             found.append(moments_of(values, local[1:], numbers))
         return np.array(found)
 
-    def chunk(part: slice) -> list[Array]:
-        return [moments_of(load[part], grid.local[:, part], grid.cells[part]) for load in loads]
+    def chunk(part: slice) -> Array:
+        cut = (None if load is None else load[part] for load in loads)
+        return np.array([moments_of(load, grid.local[:, part], grid.cells[part]) for load in cut])
 
-    crowded = grid.counts > count**axes
     size = max(CHUNK_ROWS, 8 * cells * count ** (axes - 1))
-    moments = np.sum(over_chunks(chunk, x.shape[1], size), axis=0)[..., crowded]
+    moments = np.sum(over_chunks(chunk, len(grid.cells), size), axis=0)
     for _ in range(axes):
-        moments = np.tensordot(moments, from_moments, axes=(1, 0))
-    positions = grid.nodes(np.flatnonzero(crowded), [nodes] * axes).reshape(axes, -1)
-    kept = np.flatnonzero(~crowded[grid.cells]) if grid.counts[~crowded].any() else []
-    return (
-        np.hstack([positions, x[:, kept]]),
-        np.hstack([moments.reshape(len(loads), -1), [load[kept] for load in loads]]),
+        moments = np.tensordot(moments, quadrature(count)[1], axes=(1, 0))
+    return np.asarray(moments)
+
+
+def condense(rows: Rows, widths: Array, count: int) -> Rows:
+    """Pseudo-rows for each crowded cell of a grid. The other rows stay as they are."""
+    grid, axes = rows.points.grid(widths), len(widths)
+    crowded = grid.counts > count**axes
+    loads = loads_at_nodes(grid, rows.loads, count)[:, crowded]
+    positions = grid.nodes(np.flatnonzero(crowded), [quadrature(count)[0]] * axes)
+    kept = rows.take(grid.members(~crowded))
+    return Rows(
+        Points(np.hstack([positions.reshape(axes, -1), kept.points.x])),
+        [np.append(*pair) for pair in zip(loads, kept.table(), strict=True)],
     )

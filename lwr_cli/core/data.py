@@ -13,6 +13,7 @@ from lwr_cli.core.points import Points
 from lwr_cli.errors import InputError, RowError
 from lwr_cli.settings import Settings
 
+STRIPED_ROWS = 2**15
 OUT_OF_BOUNDS = {
     "binomial": "is outside [0, 1]. Binomial needs 0 and 1, proportions, or two labels.",
     "poisson": "is a negative count. Poisson needs counts of 0 or more.",
@@ -49,6 +50,16 @@ class Data:
         x = self.rows.x
         return basis.independent_predictors(x if self.weights is None else x[:, self.counted])
 
+    @cached_property
+    def stripes(self) -> tuple[Array | slice, Points]:
+        """Runs of neighbouring rows, evenly spaced along x, which spare a sort of all the rows."""
+        if len(self.rows) > 4 * STRIPED_ROWS:
+            phase = self.rows.x[0] * (16 / self.rows.extent[0])
+            chosen = np.flatnonzero(phase - np.floor(phase) < STRIPED_ROWS / len(self.rows))
+            if len(chosen) > STRIPED_ROWS / 4:
+                return chosen, Points(self.rows.x[:, chosen])
+        return slice(None), self.rows
+
     @property
     def precision(self) -> Array:
         return np.broadcast_to(1.0, self.y.shape) if self.weights is None else self.weights
@@ -76,8 +87,10 @@ class Sample:
 
     @cached_property
     def usable(self) -> Array:
-        used = np.isfinite(self.x).all(axis=0) & np.isfinite(self.y)
-        return np.asarray(used if self.weights is None else used & np.isfinite(self.weights))
+        used: Array = np.isfinite(self.y)
+        for values in (*self.x, *([] if self.weights is None else [self.weights])):
+            used &= np.isfinite(values)
+        return used
 
     def residuals(self, fit: Array) -> Array:
         residuals = self.y - fit

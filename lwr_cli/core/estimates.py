@@ -63,10 +63,12 @@ def tabulate(
     return np.array([mean, *(gain * field for field in [*influence, *variances, *slopes])])
 
 
-def row_loads(y: Array, w: Array | None, robustness: Array | None, wanted: Wanted) -> list[Array]:
+def row_loads(
+    y: Array, w: Array | None, robustness: Array | None, wanted: Wanted
+) -> list[Array | None]:
     """What each row carries: its weight, weight · y, and what the variances sum, if they differ."""
     if w is None and robustness is None:
-        return [np.ones(len(y)), y]
+        return [None, y]
     weight = w if robustness is None else robustness if w is None else robustness * w
     assert weight is not None
     noise = (

@@ -37,11 +37,12 @@ def _entropy(y: Array, mean: Array) -> Array:
 
 def _binomial(linear: Array, trials: Array, events: Array) -> tuple[Array, Array, Array]:
     # Both tails keep their relative precision, so separated classes do not look converged.
-    odds = np.exp(np.clip(linear, -300, 300))
+    odds = np.exp(linear.clip(-300, 300))
     against = 1 / (1 + odds)
-    chance = odds * against
-    loss = trials * np.log1p(odds) - events * linear + trials * np.maximum(linear - 300, 0)
-    return loss, events * against - (trials - events) * chance, trials * chance * against
+    expected = trials * odds * against
+    loss = trials * np.maximum(-np.log(against), linear) - events * linear
+    residual = (events - (trials - events) * odds) * against
+    return loss, residual, expected * against
 
 
 def _poisson(linear: Array, weights: Array, counts: Array) -> tuple[Array, Array, Array]:

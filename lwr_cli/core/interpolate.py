@@ -5,35 +5,36 @@ them, the panel is cut finer, and in the end its queries are solved directly. Wi
 is jagged in x, but the fit is smooth in (x, radius), so the panels have both axes.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from lwr_cli.core.arrays import Array
+from lwr_cli.core.arrays import Array, chebyshev_points
 from lwr_cli.core.basis import monomials
 from lwr_cli.core.batch import Problem
-from lwr_cli.core.estimates import Estimates, Wanted
+from lwr_cli.core.estimates import Estimates
 from lwr_cli.core.grid import Grid
 from lwr_cli.core.points import Points
 from lwr_cli.core.work import over_chunks
 
 TOLERANCE = 5e-8  # at the nodes, in units of the scale of y
-FROM_QUERIES = 2_000
-QUERIES_PER_NODE = 2  # below this, direct solves are as cheap
-REFINEMENTS = 8
+FROM_QUERIES = 400
 
 
 @dataclass(frozen=True)
 class Scheme:
     nodes: tuple[int, ...]  # along each axis
-    widths: tuple[float, ...]  # of a panel, over the kernel's
+    widths: tuple[float, ...]  # of a panel, in bandwidths
     lengths: tuple[int, ...]  # terms in the first axis, for each power of the second
+    crowd: int  # the queries that make a panel worth its nodes
+    refinements: int = 8
 
     @cached_property
     def positions(self) -> list[Array]:
-        return [np.polynomial.chebyshev.chebpts2(count) for count in self.nodes]
+        return [points / (2 * points[-1]) for points in map(chebyshev_points, self.nodes)]
 
     @cached_property
     def matrices(self) -> tuple[Array, Array]:
@@ -41,52 +42,37 @@ class Scheme:
         table = np.array([(i, j) for j, length in enumerate(self.lengths) for i in range(length)])
         nodes = np.stack(np.meshgrid(*self.positions, indexing="ij")).reshape(len(self.nodes), -1)
         terms = monomials(nodes, table)
-        return terms, np.linalg.pinv(terms)
-
-
-# By predictors, and whether the radius varies.
-SCHEMES = {
-    (1, False): Scheme(nodes=(9,), widths=(1,), lengths=(6,)),
-    (1, True): Scheme(nodes=(7, 4), widths=(1, 0.25), lengths=(6, 4, 2)),
-    (2, False): Scheme(nodes=(15, 15), widths=(8, 8), lengths=tuple(range(14, 0, -1))),
-}
-
-
-def interpolate(
-    queries: Points,
-    solve: Callable[[Points], Estimates],
-    problem: Problem,
-    wanted: Wanted,
-    size: float,
-) -> Estimates:
-    near = problem.neighbourhood
-    scheme = SCHEMES.get((len(near.scale), near.nearest > 0))
-    if not scheme or len(queries) < FROM_QUERIES:
-        return solve(queries)
-    panels = _Panels(solve, problem, scheme, wanted.fields(len(near.scale)), size)
-    estimates, left = panels.cover(queries, 0)
-    if len(left) == len(queries):
-        return solve(queries)
-    if len(left):
-        _fill(estimates, left, solve(Points(queries.x.take(left, axis=1))))
-    return estimates
+        sizes = np.abs(terms).max(axis=1)
+        return terms, np.linalg.pinv(terms / sizes[:, None]) / sizes
 
 
 @dataclass(frozen=True)
-class _Panels:
+class Panels:
+    """Answers as `solve` does, with fewer solves. `size` is the scale of y."""
+
     solve: Callable[[Points], Estimates]
-    problem: Problem
     scheme: Scheme
+    problem: Problem
     fields: list[str]
     size: float
 
-    def cover(self, queries: Points, depth: int) -> tuple[Estimates, Array]:
+    def __call__(self, queries: Points) -> Estimates:
+        if len(queries) < FROM_QUERIES:
+            return self.solve(queries)
+        estimates, left = self._cover(queries, 0)
+        if len(left) == len(queries):
+            return self.solve(queries)
+        if len(left):
+            _fill(estimates, left, self.solve(Points(queries.x.take(left, axis=1))))
+        return estimates
+
+    def _cover(self, queries: Points, depth: int) -> tuple[Estimates, Array]:
         """Estimates where panels give them, and the indices of the queries left over."""
         near, count = self.problem.neighbourhood, len(queries)
         rank = np.full(count, len(self.problem.terms), dtype=np.int16)
         estimates = Estimates(self.fields, np.empty((len(self.fields), count)), rank)
         least, most = (edge[-1] for edge in queries.bounds) if near.nearest else (1, 1)
-        if depth > REFINEMENTS or count < QUERIES_PER_NODE * np.prod(self.scheme.nodes):
+        if depth > self.scheme.refinements or count < self.scheme.crowd:
             return estimates, np.arange(count)
         if most > 4 * least:
             narrow = queries.x[-1] < np.sqrt(least * most)
@@ -95,7 +81,7 @@ class _Panels:
             sparse, missed = self._try_panels(queries, least, depth, estimates.table)
             left, again, depth = [sparse], [missed], depth + 1
         for part in filter(len, again):
-            found, rest = self.cover(Points(queries.x.take(part, axis=1)), depth)
+            found, rest = self._cover(Points(queries.x.take(part, axis=1)), depth)
             _fill(estimates, part, found)
             left.append(part[rest])
         return estimates, np.concatenate(left)
@@ -104,44 +90,49 @@ class _Panels:
         self, queries: Points, radius: float, depth: int, out: Array
     ) -> tuple[Array, Array]:
         """Fill `out`. Return the queries to solve directly, and those to try on finer panels."""
-        near, nodes = self.problem.neighbourhood, int(np.prod(self.scheme.nodes))
+        near = self.problem.neighbourhood
         units = np.minimum(near.scale * radius, 2 * near.rows.extent)
-        widths = np.append(units, [radius] * (near.nearest > 0)) * self.scheme.widths
-        widths *= near.kernel.panel / 2**depth
-        if (np.maximum(*map(np.abs, queries.bounds)) > 1e40 * widths).any():
+        widths = np.append(units, [radius] * (near.nearest > 0)) * self.scheme.widths / 2**depth
+        typical = len(queries) / np.maximum(queries.occupied / widths, 1).prod()
+        is_thin = typical < self.scheme.crowd / 3
+        if is_thin or (np.maximum(*map(np.abs, queries.bounds)) > 1e40 * widths).any():
             return np.arange(len(queries)), np.arange(0)
         grid = queries.grid(widths)
-        crowded = np.flatnonzero(grid.counts >= QUERIES_PER_NODE * nodes)
+        crowded = np.flatnonzero(grid.counts >= self.scheme.crowd)
         passed, missed = np.zeros((2, len(grid.counts)), dtype=bool)
         if len(crowded):
-            at = grid.nodes(crowded, self.scheme.positions)
-            found = self.solve(Points(at.reshape(len(at), -1)))
-            values = found.table.reshape(-1, len(crowded), nodes)
-            complete = found.rank.reshape(-1, nodes) == len(self.problem.terms)
-            terms, inverse = self.scheme.matrices
-            coefficients = np.zeros((len(values), len(terms), len(grid.counts)))
-            coefficients[..., crowded] = (fitted := values @ inverse).swapaxes(1, 2)
-            close = np.abs(fitted @ terms - values) <= self._tolerance(values, units)
-            passed[crowded] = (close.all(axis=0) & complete).all(axis=1)
-            missed[crowded] = ~passed[crowded] & complete.any(axis=1)
+            fitted, passed[crowded], missed[crowded] = self._fit_panels(grid, crowded, units)
+            coefficients = np.zeros((len(fitted), fitted.shape[2], len(grid.counts)))
+            coefficients[..., crowded] = fitted.swapaxes(1, 2)
             if passed.any():
                 over_chunks(
                     lambda part: self._evaluate(coefficients, grid, part, out), len(queries)
                 )
-        return _members(grid, ~passed & ~missed), _members(grid, missed)
+        return grid.members(~passed & ~missed), grid.members(missed)
+
+    def _fit_panels(self, grid: Grid, cells: Array, units: Array) -> tuple[Array, Array, Array]:
+        """Coefficients (fields, panels, terms), which panels pass, and which may if cut finer."""
+        at, nodes = grid.nodes(cells, self.scheme.positions), math.prod(self.scheme.nodes)
+        found = self.solve(Points(at.reshape(len(at), -1)))
+        values = found.table.reshape(-1, len(cells), nodes)
+        complete = found.rank.reshape(-1, nodes) == len(self.problem.terms)
+        terms, inverse = self.scheme.matrices
+        fitted = values @ inverse
+        close = np.abs(fitted @ terms - values) <= self._tolerance(values, units)
+        passed = (close.all(axis=0) & complete).all(axis=1)
+        return fitted, passed, ~passed & complete.any(axis=1)
 
     def _tolerance(self, values: Array, units: Array) -> Array:
         """Values and slopes are held to the scale of y, and sampling factors to their own size."""
         sizes = np.abs(values).max(axis=2, keepdims=True)
-        floors = {"value": [self.size], "slope": self.size / units}
-        tolerance = sizes * 10 + (1e-3 if self.problem.family.derivatives else 0) * sizes.max(
-            axis=1, keepdims=True, where=np.isfinite(sizes), initial=0
-        )
-        for field, scales in floors.items():
-            rows = [row for row, name in enumerate(self.fields) if name == field]
-            for row, scale in zip(rows, scales, strict=False):
-                tolerance[row] = scale + sizes[row] * 1e-4
-        return np.asarray(TOLERANCE * tolerance)
+        scales = 10 * sizes
+        if self.problem.family.derivatives:  # the factors vanish where the fit nears its limit
+            scales += 1e-3 * np.fmax.reduce(sizes, axis=1, keepdims=True)
+        scales[0] = self.size + 1e-4 * sizes[0]
+        if "slope" in self.fields:
+            slopes = slice(-len(units), None)
+            scales[slopes] = self.size / units[:, None, None] + 1e-4 * sizes[slopes]
+        return np.asarray(TOLERANCE * scales)
 
     def _evaluate(self, coefficients: Array, grid: Grid, part: slice, out: Array) -> None:
         """Horner's rule along the first axis, inside Horner's rule along the second."""
@@ -158,10 +149,6 @@ class _Panels:
                 if step:
                     total *= local[1]
                     total += inner
-
-
-def _members(grid: Grid, chosen: Array) -> Array:
-    return np.flatnonzero(chosen[grid.cells]) if grid.counts[chosen].any() else np.arange(0)
 
 
 def _fill(estimates: Estimates, places: Array, found: Estimates) -> None:

@@ -35,8 +35,12 @@ class Band:
 class Uncertainty:
     def __init__(self, curve: Curve) -> None:
         self.curve, self.data = curve, curve.data
-        # Rows that a robust fit rejects are not noise.
-        self.kept = self.data.counted & (True if curve.robustness is None else curve.robustness > 0)
+
+    @cached_property
+    def kept(self) -> Array:
+        """Rows that a robust fit rejects are not noise."""
+        counted, robustness = self.data.counted, self.curve.robustness
+        return counted if robustness is None else counted & (robustness > 0)
 
     @cached_property
     def residual_df(self) -> float:
@@ -101,8 +105,9 @@ class Uncertainty:
         window, rows = noise_window(self.curve)
         mean_square, inflation = LocalMean(self.data, np.square(residuals), window), 1.0
         if len(self.data.rows.x) == 1:
-            evened = residuals / np.sqrt(mean_square.at(self.data.rows))
-            seen, pairs = serial_correlations(self.data, evened, min(LAGS, 1 + int(rows / 8)))
+            chosen, at = self.data.stripes
+            evened = residuals[chosen] / np.sqrt(mean_square.at(at))
+            seen, pairs = serial_correlations(at, evened, min(LAGS, 1 + int(rows / 8)))
             # The fit takes the same slow part out of the variance and of each covariance, so the
             # residuals look less correlated than the noise is.
             for _ in range(4):

@@ -12,6 +12,7 @@ from lwr_cli.core.arrays import Array
 class Kernel:
     """Lengths are in bandwidths."""
 
+    name: str
     weigh: Callable[[Array], Array]  # overwrites its argument
     kinks: tuple[float, ...]  # where it is not smooth
     reach: float = 1  # a query with no row this near has no fit
@@ -19,7 +20,6 @@ class Kernel:
     horizon: float = 1  # rows past this have no weight in double precision
     bandwidths_in_radius: float = 1  # with span
     tree_cell: float = 0.5  # the widest cell that a tree may condense
-    panel: float = 0.08  # the widest stretch that one polynomial interpolates
 
 
 def _gaussian(squared: Array) -> Array:
@@ -45,6 +45,7 @@ def _epanechnikov(squared: Array) -> Array:
 
 KERNELS = {
     "gaussian": Kernel(
+        "gaussian",
         _gaussian,
         kinks=(),
         reach=8,
@@ -52,8 +53,7 @@ KERNELS = {
         horizon=35,
         bandwidths_in_radius=2.5,
         tree_cell=1,
-        panel=0.25,
     ),
-    "tricube": Kernel(_tricube, kinks=(-1, 0, 1)),
-    "epanechnikov": Kernel(_epanechnikov, kinks=(-1, 1), panel=0.008),
+    "tricube": Kernel("tricube", _tricube, kinks=(-1, 0, 1)),
+    "epanechnikov": Kernel("epanechnikov", _epanechnikov, kinks=(-1, 1)),
 }

@@ -16,6 +16,7 @@ import numpy as np
 
 from lwr_cli.core.arrays import Array
 from lwr_cli.core.families import Family
+from lwr_cli.core.work import over_chunks
 
 MAX_ITERATIONS = 100
 SINGULAR = 1e-14  # a pivot this small beside its diagonal entry is rounding error
@@ -45,13 +46,19 @@ def solve(
     """design (i, b, r), kernel (b, q, r), w and wy (b, r); `at` (i, b, q) is each query's terms."""
     gram = weighted_products(kernel, design, w)
     moments = weighted_sums(kernel, design * wy)
+    solution = least_squares(gram, moments)
+    if family.derivatives:
+        likelihood = Likelihood(design, kernel, w, wy, family)
+        _maximise(likelihood, solution, moments[0] / gram[0, 0], at)
+    return solution
+
+
+def least_squares(gram: Array, moments: Array) -> Solution:
+    """From XᵀWX and XᵀWy."""
     inverse, pivots = invert(gram)
     coefficients = np.einsum("ijbq,jbq->ibq", inverse, moments)
-    everywhere = np.ones(kernel.shape[:2], dtype=bool)
-    solution = Solution(coefficients, inverse, gram, pivots, everywhere, ~everywhere)
-    if family.derivatives:
-        _maximise_likelihood(solution, moments[0] / gram[0, 0], design, kernel, w, wy, family, at)
-    return solution
+    everywhere = np.ones(moments.shape[1:], dtype=bool)
+    return Solution(coefficients, inverse, gram, pivots, everywhere, ~everywhere)
 
 
 def weighted_sums(weights: Array, terms: Array) -> Array:
@@ -91,18 +98,43 @@ def linear_predictor(coefficients: Array, design: Array) -> Array:
     return np.asarray(coefficients.transpose(1, 2, 0) @ design.swapaxes(0, 1))
 
 
-def _maximise_likelihood(
-    solution: Solution,
-    mean: Array,
-    design: Array,
-    kernel: Array,
-    w: Array,
-    wy: Array,
-    family: Family,
-    at: Array | None,
-) -> None:
+@dataclass(frozen=True)
+class Likelihood:
+    design: Array
+    kernel: Array
+    w: Array
+    wy: Array
+    family: Family
+
+    def derivatives(self, coefficients: Array, needed: Array) -> tuple[Array, Array, Array]:
+        """The loss, minus its gradient, and its Hessian, at least for the `needed` queries."""
+        assert self.family.derivatives
+        blocks = np.flatnonzero(needed.any(axis=1))
+        slots = np.argsort(~needed[blocks], axis=1)[:, : needed.sum(axis=1).max()]
+        chosen, terms = (..., blocks[:, None], slots), len(coefficients)
+        loss, gradient, hessian = (np.zeros((terms,) * n + needed.shape) for n in range(3))
+
+        def over_rows(part: slice) -> tuple[Array, Array, Array]:
+            design, kernel = self.design[:, blocks, part], self.kernel[blocks[:, None], slots, part]
+            linear = linear_predictor(coefficients[chosen], design)
+            losses, residuals, curvatures = derive(
+                linear, self.w[blocks, None, part], self.wy[blocks, None, part]
+            )
+            return (
+                np.einsum("bqr,bqr->bq", kernel, losses),
+                weighted_sums(kernel * residuals, design),
+                weighted_products(kernel * curvatures, design),
+            )
+
+        derive = self.family.derivatives
+        sums = zip(*over_chunks(over_rows, self.w.shape[1], 2**14), strict=True)
+        loss[chosen], gradient[chosen], hessian[chosen] = map(sum, sums)
+        return loss, gradient, hessian
+
+
+def _maximise(likelihood: Likelihood, solution: Solution, mean: Array, at: Array | None) -> None:
     """Newton's method from the flat fit at the local `mean`. A step that does harm is halved."""
-    assert family.derivatives
+    family = likelihood.family
     spread = family.variance(mean)
     done = unbounded = ~(spread > 1e-15)  # one class, or no counts: the limit is the answer
     best, step = np.zeros_like(solution.coefficients), np.zeros_like(solution.coefficients)
@@ -110,11 +142,8 @@ def _maximise_likelihood(
     least_loss, information = np.full(mean.shape, np.inf), spread * solution.pivots
     while not done.all() and solution.iterations <= MAX_ITERATIONS:
         trial = best + step
-        linear = linear_predictor(trial, design)
-        losses, residuals, curvatures = family.derivatives(linear, w[:, None], wy[:, None])
-        loss = np.einsum("bqr,bqr->bq", kernel, losses)
-        gradient = weighted_sums(kernel * residuals, design)
-        inverse, pivots = invert(weighted_products(kernel * curvatures, design))
+        loss, gradient, hessian = likelihood.derivatives(trial, ~done)
+        inverse, pivots = invert(hessian)
         newton = np.einsum("ijbq,jbq->ibq", inverse, gradient)
 
         better = ~done & (loss <= least_loss + 1e-12 * (np.abs(loss) + solution.gram[0, 0]))

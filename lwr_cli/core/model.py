@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lwr_cli.core import noise
-from lwr_cli.core.arrays import Array, quietly, scatter
+from lwr_cli.core.arrays import Array, scatter
 from lwr_cli.core.curve import VALUE, Curve
 from lwr_cli.core.data import Sample, as_column, as_sample
 from lwr_cli.core.estimates import NOT_CONVERGED, Wanted
@@ -18,6 +18,7 @@ from lwr_cli.core.intervals import Band, Uncertainty
 from lwr_cli.core.outliers import OutlierScores
 from lwr_cli.core.points import Points
 from lwr_cli.core.selection import choose_bandwidth
+from lwr_cli.core.work import computing
 from lwr_cli.settings import BandSettings, FamilyName, Interval, KernelName, Settings, Variance
 
 
@@ -46,7 +47,7 @@ def fit(
 class Model:
     """Methods that take `x` answer for the training rows without it, in input order."""
 
-    @quietly
+    @computing()
     def __init__(self, sample: Sample, settings: Settings, planned: Wanted = VALUE) -> None:
         """`planned` names what will be asked of the training rows, so that one pass serves."""
         sample.check(settings)
@@ -82,18 +83,18 @@ class Model:
         return None if self.settings.span is None else float(self.settings.span)
 
     @property
-    @quietly
+    @computing()
     def df(self) -> float:
         """The trace of the smoother matrix."""
         return self._curve.df
 
     @property
-    @quietly
+    @computing()
     def residual_df(self) -> float:
         return self._uncertainty.residual_df
 
     @property
-    @quietly
+    @computing()
     def sigma(self) -> float:
         return self._uncertainty.sigma
 
@@ -109,7 +110,7 @@ class Model:
         return [axis for axis in range(len(self.sample.x)) if axis not in self._data.independent]
 
     @cached_property
-    @quietly
+    @computing()
     def separated(self) -> bool:
         """Whether the likelihood has no maximum, so that the fits are its limits."""
         family, whole = self._curve.family, self._curve.whole
@@ -118,18 +119,18 @@ class Model:
         return bool(whole and whole.separated)
 
     @property
-    @quietly
+    @computing()
     def iterations(self) -> int | None:
         """The Newton steps that a global model took."""
         return self._curve.whole.solution.iterations if self._curve.whole else None
 
     @property
-    @quietly
+    @computing()
     def follows_short_cycles(self) -> bool:
         """Whether the curve chases correlated noise or seasons, and not the trend."""
         return noise.follows_short_cycles(self._curve)
 
-    @quietly
+    @computing()
     def coefficients(self, zero: Array | float = 0.0) -> dict[tuple[int, ...], float] | None:
         """A global model's coefficients in powers of x - zero, keyed by their exponents."""
         if not self._curve.whole or self.separated:
@@ -162,7 +163,7 @@ class Model:
             *self._answer(x, lambda at, w: self._uncertainty.band(at, w, settings), weights)
         )
 
-    @quietly
+    @computing()
     def outlier_scores(
         self,
         x: ArrayLike | None = None,
@@ -180,7 +181,7 @@ class Model:
     def _outliers(self) -> OutlierScores:
         return OutlierScores(self._data, self._requested)
 
-    @quietly
+    @computing()
     def covering_tau(self, x: ArrayLike) -> tuple[float, ...] | None:
         """A tau that gives each row of x some data in reach, if the present one does not."""
         return self._curve.covering_tau(self._data.shifted(self.sample.like_x(x)))
@@ -190,7 +191,7 @@ class Model:
         self.unconverged |= bool(found.rank.min() == NOT_CONVERGED)
         return found.table
 
-    @quietly
+    @computing()
     def _answer(
         self,
         x: ArrayLike | None,

@@ -14,7 +14,6 @@ from lwr_cli.settings import Settings
 SAMPLING = Wanted(influence=True, variance=True)
 LEAST_ROWS = 40  # behind a local estimate of the noise
 TURNS = 12  # a curve with fewer shows features, not cycles
-CORRELATION_ROWS = 2**16
 INTERPOLATED = 1e-9  # a residual with less of its variance left than this says nothing
 
 
@@ -56,14 +55,16 @@ class LocalMean:
         return np.where(means.rank > 0, means.get("value"), self.overall)
 
 
-def serial_correlations(data: Data, residuals: Array, lags: int = 1) -> tuple[Array, int]:
+def residual_correlation(curve: Curve) -> tuple[float, int]:
+    chosen, rows = curve.data.stripes
+    seen, pairs = serial_correlations(
+        rows, curve.data.y[chosen] - curve.estimate(rows).get("value")
+    )
+    return float(seen[0]), pairs
+
+
+def serial_correlations(rows: Points, residuals: Array, lags: int = 1) -> tuple[Array, int]:
     """Between residuals 1 to `lags` steps apart along the one predictor, and the pairs seen."""
-    rows = data.rows
-    if len(rows) > 4 * CORRELATION_ROWS:  # evenly spaced stripes of x spare most of the sort
-        phase = rows.x[0] * (64 / rows.extent[0])
-        striped = np.flatnonzero(phase - np.floor(phase) < CORRELATION_ROWS / len(rows))
-        if len(striped) > CORRELATION_ROWS / 4:
-            rows, residuals = Points(rows.x[:, striped]), residuals[striped]
     known, places = np.isfinite(residuals), rows.distinct[1]
     counts = np.bincount(places[known])
     # Tied rows have no order, so they are pooled.
@@ -102,5 +103,4 @@ def follows_short_cycles(curve: Curve) -> bool:
         wider = replace(settings, tau=(8 * settings.tau[0],), robust=0)
     else:
         wider = replace(settings, span=min(1, 8 * float(settings.span or 1)), robust=0)
-    residuals = data.y - Curve(data, wider).at_rows().get("value")
-    return bool(serial_correlations(data, residuals)[0][0] > 0.5)
+    return residual_correlation(Curve(data, wider))[0] > 0.5

@@ -4,16 +4,16 @@ import math
 
 import numpy as np
 
-from lwr_cli.core.arrays import Array, quietly
+from lwr_cli.core.arrays import Array
 from lwr_cli.core.curve import Curve
 from lwr_cli.core.families import FAMILIES, Family
-from lwr_cli.core.points import Points
+from lwr_cli.core.work import computing
 from lwr_cli.settings import FamilyName
 
 ALONE = 1e-10  # with a leverage this near 1, no other row predicts the row
 
 
-@quietly
+@computing()
 def measures(y: Array, fit: Array, weights: Array | None, family: FamilyName) -> dict[str, float]:
     """The usual errors of a fit that has no gaps."""
 
@@ -63,21 +63,16 @@ def leave_one_out(curve: Curve) -> float:
     return mean_deviance(curve, data.y, without, data.weights)
 
 
-def aicc(curve: Curve, subset: Array | None = None) -> float:
-    """Hurvich, Simonoff and Tsai's criterion, or its estimate from a `subset` of the rows."""
+def aicc(curve: Curve, estimate: tuple[float, float] | None = None) -> float:
+    """Hurvich, Simonoff and Tsai's criterion, from all the rows or an `estimate` of df and deviance."""
     data = curve.data
-    if subset is None:
-        y, weights, df = data.y, data.weights, curve.df
-        fit = curve.at_rows().get("value")
-    else:
-        y, weights = data.y[subset], data.precision[subset]
-        scored = Points(data.rows.x[:, subset])
-        df = len(data.y) * np.nanmean(weights * curve.influence(scored))
-        fit = curve.estimate(scored).get("value")
+    df, deviance = estimate or (
+        curve.df,
+        mean_deviance(curve, data.y, curve.at_rows().get("value"), data.weights),
+    )
     spare = np.count_nonzero(data.counted) - df - 2
     if not spare > 0:
         return math.inf
-    deviance = mean_deviance(curve, y, fit, weights)
     if curve.family.derivatives and deviance < 1:
         misfit = deviance  # the likelihood itself, since there is no extra dispersion to allow for
     else:

@@ -8,12 +8,12 @@ import numpy as np
 from lwr_cli.core.arrays import Array
 from lwr_cli.core.curve import Curve
 from lwr_cli.core.data import Data
-from lwr_cli.core.noise import serial_correlations
+from lwr_cli.core.noise import residual_correlation
 from lwr_cli.core.scores import aicc
+from lwr_cli.core.shortcuts import shortcut_for
 from lwr_cli.core.work import tracked
 from lwr_cli.settings import Settings
 
-SCORED_ROWS = 600  # with three or more predictors, where a whole fit is quadratic
 BETTER = 1e-9  # a narrower bandwidth must win by this much
 
 
@@ -22,7 +22,9 @@ def choose_bandwidth(data: Data, settings: Settings) -> Settings:
     if not settings.is_automatic:
         return settings
     search = _Search(without_outliers(data, settings), replace(settings, robust=0))
-    steps = (1.4, 0.7, 0.3, 0.1) if len(search.best) > 1 else (search.stride / 2, search.stride / 8)
+    steps: tuple[float, ...] = (search.stride / 2, search.stride / 8)
+    if len(search.best) > 1:
+        steps = (1.4, 0.7, 0.3, 0.1) if len(data.y) <= 2000 else (0.7, 0.25)
     for step in tracked((0, *steps), 1 + len(steps)):
         search.refine(step) if step else search.scan()
     return replace(search.settings_at(search.best), robust=settings.robust)
@@ -44,9 +46,7 @@ class _Search:
     def __init__(self, data: Data, settings: Settings) -> None:
         self.data, self.settings, self.rows = data, settings, len(data.y)
         self.stride = math.log(2) / (2 if self.rows <= 500 else 1)
-        self.subset = None
-        if len(data.rows.x) > 2 and self.rows > 2 * SCORED_ROWS:
-            self.subset = np.lexsort([data.y, *data.rows.x])[:: self.rows // SCORED_ROWS]
+        self.shortcut = shortcut_for(data)
         low, high = data.rows.bounds
         # Past `ceiling` the fit is the global one.
         self.ceiling = np.log(20 * np.maximum(high - low, data.rows.extent))
@@ -68,7 +68,7 @@ class _Search:
         settings = self.settings_at(position)
         if settings not in self.scores:
             self.curve = Curve(self.data, settings)
-            self.scores[settings] = aicc(self.curve, self.subset)
+            self.scores[settings] = aicc(self.curve, self.shortcut(self.curve))
             if self.scores[settings] < self.least - BETTER:
                 self.best, self.least = position, self.scores[settings]
         return self.scores[settings]
@@ -92,9 +92,8 @@ class _Search:
         if len(self.data.rows.x) > 1 or rises > 24:
             return True
         # A short cycle hides behind a rising score, but shows in the residuals.
-        residuals = self.data.y - self.curve.at_rows().get("value")
-        (correlation,), pairs = serial_correlations(self.data, residuals)
-        return bool(correlation < 2 / math.sqrt(pairs))
+        correlation, pairs = residual_correlation(self.curve)
+        return correlation < 2 / math.sqrt(pairs)
 
     def refine(self, step: float) -> None:
         """Along each axis, walk downhill, then try the lowest point of a parabola."""

@@ -9,18 +9,17 @@ from functools import cached_property
 import numpy as np
 
 from lwr_cli.core.arrays import Array
-from lwr_cli.core.condense import condense_runs
-from lwr_cli.core.points import Points, kd_order
+from lwr_cli.core.condense import Rows, condense_runs
+from lwr_cli.core.points import kd_order
 from lwr_cli.core.work import over_chunks
 
 
 class Tree:
     """Every cell holds `size` rows. Cells are numbered level by level, from the leaves up."""
 
-    def __init__(self, points: Points, loads: list[Array], scale: Array, size: int) -> None:
-        x, places = points.distinct
-        rows = np.vstack([x, *(np.bincount(places, load) for load in loads)])
-        rows = rows.compress(rows[len(x)] != 0, axis=1)
+    def __init__(self, source: Rows, scale: Array, size: int) -> None:
+        x, places = source.points.distinct
+        rows = np.vstack([x, *(np.bincount(places, load) for load in source.loads)])
         if len(x) > 1:
             rows = rows[:, kd_order(rows[: len(x)] / scale[:, None], size)]
         self.axes, self.scale, self.size = len(x), scale, size
@@ -56,6 +55,13 @@ class Tree:
             return condense_runs(pairs[0, part], pairs[1:, part], low[part], high[part], self.size)
 
         return np.hstack(over_chunks(chunk, len(low), 1024))
+
+    def gather(self, cells: Array, some_inner: bool) -> Array:
+        """cells (blocks, c), where -1 is an empty one -> x then the loads, (1 + k, blocks, rows)."""
+        source = self.condensed if some_inner else self.leaves
+        rows = source.take(np.where(cells < 0, cells[:, :1], cells), axis=1)
+        rows[self.axes :, cells < 0] = 0
+        return rows.reshape(len(rows), len(cells), -1)
 
     def search(
         self, boxes: Array, reach: Array, widest: Array, kinks: Array

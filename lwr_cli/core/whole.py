@@ -4,6 +4,7 @@ import numpy as np
 
 from lwr_cli.core import basis, local
 from lwr_cli.core.arrays import Array, middle, sample
+from lwr_cli.core.condense import Rows
 from lwr_cli.core.estimates import Estimates, Wanted, tabulate, variance_loads
 from lwr_cli.core.families import Family
 from lwr_cli.core.points import Points
@@ -12,7 +13,8 @@ from lwr_cli.errors import InputError
 
 
 class GlobalFit:
-    def __init__(self, rows: Points, loads: list[Array], family: Family, terms: Array) -> None:
+    def __init__(self, source: Rows, family: Family, terms: Array) -> None:
+        rows, loads = source.points, source.table()
         self.family, self.terms, self.loads, self.rows = family, terms, loads, rows
         self.anchor, self.units = middle(sample(rows.x))[:, None], rows.extent[:, None]
         self.change = np.eye(len(terms))  # from monomials to the basis of the solve

@@ -3,8 +3,10 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from functools import cache
+from threading import current_thread
 from typing import Any, TypeVar
 
 import numpy as np
@@ -14,6 +16,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 CHUNK_ROWS = 2**16  # a few arrays of this length stay in the cache
+WORKER_NAME = "lwr-worker"
 WORKERS = min(8, os.cpu_count() or 1)
 
 # Freeing one large block teaches glibc to keep freed memory. Otherwise it hands each temporary
@@ -21,6 +24,14 @@ WORKERS = min(8, os.cpu_count() or 1)
 np.empty(2**25 - 2**16, dtype=np.uint8)
 
 listener: ContextVar[Callable[[float], None] | None] = ContextVar("listener", default=None)
+
+
+@contextmanager
+def computing() -> Iterator[None]:
+    """For each way into the core. A failed solve shows as NaN, which is checked for, so numpy need
+    not warn of it; and BLAS's threads would only fight ours."""
+    with np.errstate(all="ignore"), _blas().limit(limits=1):
+        yield
 
 
 def tracked(items: Iterable[Item], total: int) -> Iterator[Item]:
@@ -41,13 +52,12 @@ def tracked(items: Iterable[Item], total: int) -> Iterator[Item]:
 
 
 def in_parallel(task: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
-    """Map over threads, in order. numpy releases the GIL, and BLAS must not add threads."""
-    if len(items) < 2:
+    """Map over threads, in order. numpy releases the GIL."""
+    if len(items) < 2 or current_thread().name.startswith(WORKER_NAME):  # or it waits for itself
         yield from map(task, items)
         return
     context = copy_context()  # carries numpy's error state
-    with _blas().limit(limits=1):
-        yield from _pool(os.getpid()).map(lambda item: context.copy().run(task, item), items)
+    yield from _pool(os.getpid()).map(lambda item: context.copy().run(task, item), items)
 
 
 def over_chunks(
@@ -59,7 +69,7 @@ def over_chunks(
 @cache
 def _pool(process: int) -> ThreadPoolExecutor:
     """One pool a process, because threads do not survive a fork."""
-    return ThreadPoolExecutor(WORKERS)
+    return ThreadPoolExecutor(WORKERS, WORKER_NAME)
 
 
 @cache
