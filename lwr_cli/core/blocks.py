@@ -9,7 +9,7 @@ from lwr_cli.core.points import kd_order
 from lwr_cli.core.tree import Tree
 
 BLOCK_QUERIES = 32
-BATCH_NUMBERS = 2**18  # in a batch's largest array, for the cache
+BATCH_NUMBERS = 2**20  # in a batch's largest array: smaller ones spend their time in Python
 BLOCK_NUMBERS = 2**22  # the same for a lone block, for the memory
 SEARCH_PAIRS = 2**20
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from lwr_cli.core.arrays import Array
+from lwr_cli.core.arrays import Array, median
 from lwr_cli.core.curve import Curve, bisquare
 from lwr_cli.core.data import Data, is_binary
 from lwr_cli.core.families import FAMILIES
@@ -38,7 +38,7 @@ class OutlierScores:
         chosen = choose_bandwidth(data, replace(settings, family="gaussian", robust=REFITS))
         self.curve = Curve(data, replace(chosen, robust=0))
         self.floor = max(_resolution(data.y) / 2, 1e-9 * data.size)
-        self.floor *= math.sqrt(np.median(data.precision))
+        self.floor *= math.sqrt(1 if data.weights is None else median(data.weights))
         if settings.family != "gaussian":
             self.floor = 1.0  # the noise that the family itself implies
         residuals = standardised_residuals(self.curve)
@@ -54,7 +54,7 @@ class OutlierScores:
     def _scale(self, sizes: Array, previous: Array | None) -> Array:
         """One step towards the local mean of clipped sizes, from a start that spikes barely move."""
         rows, known = self.data.rows, sizes[np.isfinite(sizes)]
-        typical = float(np.median(known)) if len(known) else np.inf
+        typical = median(known) if len(known) else np.inf
         floor = max(self.floor, 1e-3 * typical)
         if typical <= 1e-7 * self.data.size:  # most rows lie on the curve
             floor = max(floor, float(np.mean(known)))

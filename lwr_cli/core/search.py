@@ -61,7 +61,7 @@ class Search:
         blocks = memo.recall(key, partial(self._blocks, x, radius), 8 * x.size)
 
         def answer(batch: Batch) -> Answer:
-            rows, members = self.tree.gather(batch.cells, batch.widest.any()), batch.queries
+            rows, members = self.tree.gather(batch.cells), batch.queries
             positions, loads = rows[: len(x)], rows[len(x) :]
             weights = loads[0] if self.careful else None
             make = partial(

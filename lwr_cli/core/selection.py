@@ -12,7 +12,7 @@ from lwr_cli.core.noise import residual_correlation
 from lwr_cli.core.scores import aicc
 from lwr_cli.core.shortcuts import shortcut_for
 from lwr_cli.core.work import tracked
-from lwr_cli.settings import Settings
+from lwr_cli.settings import KernelName, Settings
 
 BETTER = 1e-9  # a narrower bandwidth must win by this much
 
@@ -36,7 +36,8 @@ def without_outliers(data: Data, settings: Settings) -> Data:
         return data
     rows = len(data.y)
     span = min(1.0, max(rows**0.6, 8 * (1 + len(data.independent))) / rows)
-    kept = Curve(data, Settings(tau=None, span=span, robust=3)).robustness
+    kernel: KernelName = "gaussian" if len(data.rows.x) == 1 else "tricube"  # whichever is faster
+    kept = Curve(data, Settings(None, span, kernel, robust=3)).robustness
     return data if kept is None else data.subset(kept > 0)
 
 
@@ -87,7 +88,7 @@ class _Search:
     def _exhausted(self, rises: int, position: Array) -> bool:
         if self.settings.span and math.exp(position[0]) * self.rows < 2:
             return True
-        if rises < (2 if self.rows > 500 else 8):
+        if rises < (8 if self.rows <= 500 else 2 if self.rows <= 50_000 else 1):
             return False
         if len(self.data.rows.x) > 1 or rises > 24:
             return True

@@ -46,7 +46,7 @@ class _Condensed:
 
     def __call__(self, curve: Curve) -> tuple[float, float] | None:
         data, widths = curve.data, curve.data.rows.extent / CELLS
-        if curve.neighbourhood.narrowest < (32 if curve.neighbourhood.kernel.kinks else 4) * widths:
+        if curve.neighbourhood.narrowest < (16 if curve.neighbourhood.kernel.kinks else 2) * widths:
             return None
         if self.rows is None:
             self.rows, mean = (

@@ -8,7 +8,7 @@ import numpy as np
 from lwr_cli.core.arrays import Array
 from lwr_cli.core.batch import Answer, Problem
 from lwr_cli.core.condense import Rows, condense
-from lwr_cli.core.estimates import Estimates, Wanted
+from lwr_cli.core.estimates import NO_FIT, Estimates, Wanted
 from lwr_cli.core.interpolate import Panels
 from lwr_cli.core.lattice import Lattice
 from lwr_cli.core.points import Points
@@ -47,11 +47,11 @@ class Smoother:
             settled = np.full(len(pending), is_thorough)  # one that it skips has no row in reach
             for answer in route(x[:, pending], radius[pending], wanted):
                 settled[answer.members] = answer.trusted
-                chosen = pending[answer.members[answer.trusted]]
-                table[:, chosen] = answer.table[:, answer.trusted]
-                rank[chosen] = answer.rank[answer.trusted]
+                chosen = pending[answer.members]
+                table[:, chosen], rank[chosen] = answer.table, answer.rank
             if not len(pending := pending[~settled]):
                 break
+            table[:, pending], rank[pending] = np.nan, np.minimum(rank[pending], NO_FIT)
         return Estimates(fields, table.take(places, axis=1), rank[places])
 
     def _routes(self) -> Iterator[tuple[Route, bool]]:
@@ -77,8 +77,10 @@ class Smoother:
             return None
         widths = np.minimum(self.near.narrowest, 2 * points.extent) * binning.cell
         # With one predictor the tree is as good, once the grid is large enough to need a sort.
-        extent = points.bounds[1] - points.bounds[0] if self.axes == 1 else 4 * points.extent
-        if np.prod(binning.nodes * np.ceil(extent / widths)) >= len(points) * self.axes / 2:
+        if (
+            np.prod(binning.nodes * np.ceil(points.occupied / widths))
+            >= len(points) * self.axes / 2
+        ):
             return None
         return self._plant(condense(self.rows, widths, binning.nodes)), binning, widths
 

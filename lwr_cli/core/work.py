@@ -15,7 +15,7 @@ from threadpoolctl import ThreadpoolController
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-CHUNK_ROWS = 2**16  # a few arrays of this length stay in the cache
+CHUNK_ROWS = 2**17  # stays in the cache, and keeps the threads from queueing for the GIL
 WORKER_NAME = "lwr-worker"
 WORKERS = min(8, os.cpu_count() or 1)
 
