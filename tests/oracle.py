@@ -7,7 +7,7 @@ import mpmath
 import numpy as np
 
 KERNELS = {
-    "gaussian": lambda u: np.exp(-(u**2) / 2),
+    "gaussian": lambda u: np.exp(-(u**2) / 2) * (u < 35),
     "tricube": lambda u: np.clip(1 - u**3, 0, None) ** 3,
     "epanechnikov": lambda u: np.clip(1 - u**2, 0, None),
 }
@@ -80,7 +80,7 @@ def likelihood_fit(x, y, at, family, weights=1.0, degree=1, **neighbourhood):
     mean = np.exp if family == "poisson" else lambda linear: (1 + np.tanh(linear / 2)) / 2
     for query in columns(at):
         w = kernel_weights(x, query, **neighbourhood) * weights
-        near = w > 1e-260
+        near = w > 0
         terms, w, response = design(x[near] - query, degree), w[near], y[near]
         beta = np.zeros(terms.shape[1])
         for _ in range(2000):

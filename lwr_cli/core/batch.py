@@ -11,6 +11,7 @@ from lwr_cli.core.arrays import Array
 from lwr_cli.core.estimates import NO_FIT, NOT_CONVERGED, Wanted, tabulate, variance_loads
 from lwr_cli.core.families import Family
 from lwr_cli.core.neighbourhood import Neighbourhood
+from lwr_cli.core.newton import Likelihood
 
 FARTHEST = 1e30  # offsets are clipped here, so that their powers stay finite
 TIED = 1e-10  # distances that differ by this fraction are equal
@@ -96,7 +97,7 @@ class Problem:
 
     def solve(self, frame: Frame, loads: Array, wanted: Wanted) -> Solved:
         kernel, design, probes, units, precise = frame
-        solution = local.solve(design, kernel, loads[0], loads[1], self.family, probes[0])
+        solution = Likelihood(design, kernel, loads[0], loads[1], self.family).maximise(probes[0])
 
         def variances(dual: Array) -> list[Array]:
             squares = local.linear_predictor(dual, design)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lwr_cli.core.arrays import Array
-from lwr_cli.core.families import Family
+from lwr_cli.core.families import SATURATED, Family
 
 NO_FIT = 0  # as a rank: no row in reach
 NOT_CONVERGED = -1
@@ -59,7 +59,7 @@ def tabulate(
     mean = family.mean(linear)
     gain = family.variance(mean)
     if family.derivatives:
-        mean = np.where(gain < 1e-10, np.round(mean), mean)
+        mean = np.where(gain < SATURATED, np.round(mean), mean)
     return np.array([mean, *(gain * field for field in [*influence, *variances, *slopes])])
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from lwr_cli.core.arrays import Array
 
 AT_LIMIT = 1e-6  # a mean with less variance than this is as good as 0 or 1
+SATURATED = 1e-10  # and with less than this, it is rounded to that
 
 Transform = Callable[[Array], Array]
 

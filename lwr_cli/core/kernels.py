@@ -7,6 +7,9 @@ import numpy as np
 
 from lwr_cli.core.arrays import Array
 
+HORIZON = 35.0
+AT_HORIZON = np.exp(np.full(1, -(HORIZON**2) / 2))
+
 
 @dataclass(frozen=True)
 class Kernel:
@@ -17,15 +20,17 @@ class Kernel:
     kinks: tuple[float, ...]  # where it is not smooth
     reach: float = 1  # a query with no row this near has no fit
     cutoff: float = 1  # rows past this matter only where nearer rows are few
-    horizon: float = 1  # rows past this have no weight in double precision
+    horizon: float = 1  # rows past this have no weight
     bandwidths_in_radius: float = 1  # with span
     tree_cell: float = 0.5  # the widest cell that a tree may condense
 
 
 def _gaussian(squared: Array) -> Array:
-    np.minimum(squared, 1300, out=squared)  # subnormal numbers are slow
+    np.minimum(squared, HORIZON**2, out=squared)  # subnormal numbers are slow
     squared *= -0.5
-    return np.exp(squared, out=squared)  # type: ignore[no-any-return]
+    np.exp(squared, out=squared)
+    squared -= AT_HORIZON  # so that rows past it have no weight, however large their rate
+    return squared
 
 
 def _tricube(squared: Array) -> Array:
@@ -50,7 +55,7 @@ KERNELS = {
         kinks=(),
         reach=8,
         cutoff=9,
-        horizon=35,
+        horizon=HORIZON,
         bandwidths_in_radius=2.5,
         tree_cell=1,
     ),

@@ -87,10 +87,14 @@ class Search:
             # Pseudo-rows need positions finer than a double has, far enough from zero.
             precise = np.abs(x[0]) < 1e8 * bandwidth
             widest = bandwidth * near.kernel.tree_cell * self.cells * precise
-        # Under a log link, a curved fit can grow faster than the Gaussian falls.
-        explosive = self.problem.family.bounds == (0, np.inf) and self.problem.degree > 1
+        explosive = self._is_rate and self.problem.degree > 1
         reach = near.kernel.horizon if self.careful or explosive else near.kernel.cutoff
         return Blocks(x, radius, widest, self.tree, near.kernel.kinks, reach, alone=self.careful)
+
+    @property
+    def _is_rate(self) -> bool:
+        """Under a log link, a steep or curved fit can grow faster than the Gaussian falls."""
+        return self.problem.family.bounds == (0, np.inf)
 
     def _trusted(self, solved: Solved, batch: Batch) -> Array:
         """Whether rounding, condensing and the rows left out are all too small to matter."""
@@ -103,6 +107,8 @@ class Search:
             trusted &= solved.share > 1e-9  # not just rounding error at the kernel's edge
         else:
             trusted &= solved.support >= self.problem.least_support(self.tree.mass)
+            if self._is_rate and self.problem.degree == 1:
+                trusted &= solved.detail >= 0.4
         if self.binning and self.bin_widths is not None:
             cells = (solved.units / self.bin_widths[:, None, None]).min(axis=0)
             trusted &= solved.detail * cells >= self.binning.detail

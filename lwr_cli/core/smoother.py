@@ -57,7 +57,9 @@ class Smoother:
     def _routes(self) -> Iterator[tuple[Route, bool]]:
         """From the cheapest to the most careful. Each is built only if it is needed."""
         search = partial(Search, self.problem, self.memo)
-        widths = (1, 1 / 6) if self.problem.family.derivatives and self.axes == 1 else (1,)
+        widths = [1.0]
+        if self.problem.family.derivatives and self.axes == 1:  # the link adds detail of its own
+            widths = [1 / max(self.problem.degree, 1), 1 / 8]
         if self._lattice:
             yield self._lattice.solve, False
         if self._binned:
@@ -82,7 +84,8 @@ class Smoother:
             >= len(points) * self.axes / 2
         ):
             return None
-        return self._plant(condense(self.rows, widths, binning.nodes)), binning, widths
+        nodes = binning.nodes + (self.problem.degree > 1)
+        return self._plant(condense(self.rows, widths, nodes)), binning, widths
 
     @cached_property
     def _tree(self) -> Tree:

@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from lwr_cli.core import basis, local
+from lwr_cli.core import basis
 from lwr_cli.core.arrays import Array, middle, sample
 from lwr_cli.core.condense import Rows
 from lwr_cli.core.estimates import Estimates, Wanted, tabulate, variance_loads
 from lwr_cli.core.families import Family
+from lwr_cli.core.newton import MAX_ITERATIONS, Likelihood
 from lwr_cli.core.points import Points
 from lwr_cli.core.work import over_chunks
 from lwr_cli.errors import InputError
@@ -19,14 +20,14 @@ class GlobalFit:
         self.anchor, self.units = middle(sample(rows.x))[:, None], rows.extent[:, None]
         self.change = np.eye(len(terms))  # from monomials to the basis of the solve
         design, w, wy = self._design(rows.x)[:, None], loads[0][None], loads[1][None]
-        self.solution = local.solve(design, np.ones((1, *w.shape)), w, wy, family)
+        self.solution = Likelihood(design, np.ones((1, *w.shape)), w, wy, family).maximise()
         if not self.solution.well_conditioned.all():
             design, change = basis.recondition(design, self.change[:, None], w)
             self.change = change[:, 0]
-            self.solution = local.solve(design, np.ones((1, *w.shape)), w, wy, family)
+            self.solution = Likelihood(design, np.ones((1, *w.shape)), w, wy, family).maximise()
         if not self.solution.converged.all():
             raise InputError(
-                f"Newton's method did not converge in {local.MAX_ITERATIONS} iterations. "
+                f"Newton's method did not converge in {MAX_ITERATIONS} iterations. "
                 "Try a lower degree or fewer predictors."
             )
         self.separated = bool(self.solution.unbounded.any())
