@@ -8,6 +8,6 @@ class InputError(ValueError):
 class RowError(InputError):
     """A bad value in one row. A caller that has a file turns `row` into a line number."""
 
-    def __init__(self, role: str, row: int, problem: str) -> None:
+    def __init__(self, role: str, row: int, problem: str, axis: int = 0) -> None:
         super().__init__(f"{role}[{row}]: {problem}")
-        self.role, self.row, self.problem = role, row, problem
+        self.role, self.row, self.problem, self.axis = role, row, problem, axis

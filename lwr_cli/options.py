@@ -196,7 +196,7 @@ def flattened(command: Callable[..., Any]) -> Callable[..., Any]:
     """Show typer the fields of each dataclass parameter, and hand the command the dataclass."""
     own = inspect.signature(command).parameters
     groups = {
-        name: inspect.signature(parameter.annotation).parameters
+        name: inspect.signature(own[name].annotation).parameters
         for name, parameter in own.items()
         if is_dataclass(parameter.annotation)
     }

@@ -29,13 +29,10 @@ app = typer.Typer(
     rich_markup_mode="rich",
     pretty_exceptions_enable=False,
 )
-for command, shown in [
-    (generate.generate, generate.EXAMPLES),
-    (fit.fit, fit.EXAMPLES),
-    (plot.plot, plot.EXAMPLES),
-    (sweep.sweep, sweep.EXAMPLES),
-]:
-    app.command(epilog=examples(*shown))(flattened(command))
+app.command(epilog=examples(*generate.EXAMPLES))(generate.generate)
+app.command(epilog=examples(*fit.EXAMPLES))(flattened(fit.fit))
+app.command(epilog=examples(*plot.EXAMPLES))(flattened(plot.plot))
+app.command(epilog=examples(*sweep.EXAMPLES))(flattened(sweep.sweep))
 
 
 def _show_version(asked: bool) -> None:

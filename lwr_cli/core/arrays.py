@@ -17,7 +17,7 @@ def sample(values: Array, size: int = 2048) -> Array:
 def middle(values: Array) -> Array:
     """The upper median along the last axis, which is always one of the values."""
     half = values.shape[-1] // 2
-    return np.partition(values, half)[..., half]
+    return np.asarray(np.partition(values, half)[..., half])
 
 
 def median(values: Array) -> float:
@@ -44,6 +44,14 @@ def powers(values: Array, count: int) -> Array:
     for power in range(1, count):
         np.multiply(table[power - 1], values, out=table[power])
     return table
+
+
+def all_finite(*columns: Array) -> Array:
+    """Which rows have a value in every column."""
+    known: Array = np.isfinite(columns[0])
+    for values in columns[1:]:
+        known &= np.isfinite(values)
+    return known
 
 
 def scatter(values: Array, mask: Array) -> Array:

@@ -149,7 +149,8 @@ class Problem:
 def _offsets(x: Array, anchor: Array, scale: Array) -> Array:
     offsets: Array = x - anchor
     offsets /= scale
-    return offsets.clip(-FARTHEST, FARTHEST, out=offsets)
+    offsets.clip(-FARTHEST, FARTHEST, out=offsets)
+    return offsets
 
 
 def _squared_distances(rows: Array, queries: Array, stretch: Array) -> Array:

@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
+from lwr_cli import limits
 from lwr_cli.core import basis
-from lwr_cli.core.arrays import Array, middle, sample, typical_size
+from lwr_cli.core.arrays import Array, all_finite, middle, sample, typical_size
 from lwr_cli.core.families import FAMILIES
 from lwr_cli.core.points import Points
 from lwr_cli.errors import InputError, RowError
@@ -87,10 +88,7 @@ class Sample:
 
     @cached_property
     def usable(self) -> Array:
-        used: Array = np.isfinite(self.y)
-        for values in (*self.x, *([] if self.weights is None else [self.weights])):
-            used &= np.isfinite(values)
-        return used
+        return all_finite(*self.x, self.y, *([] if self.weights is None else [self.weights]))
 
     def residuals(self, fit: Array) -> Array:
         residuals = self.y - fit
@@ -100,6 +98,12 @@ class Sample:
     def check(self, settings: Settings) -> None:
         """Refuse the first value that the settings do not allow."""
         settings.check_predictors(len(self.x))
+        for role, values in (("x", self.x), ("y", self.y[None])):
+            most = limits.MAGNITUDES[role]
+            for axis, column in enumerate(values):
+                if not -most <= column.min(initial=0) <= column.max(initial=0) <= most:
+                    problem = f"is past the limit of {most:g}. Use larger units."
+                    _refuse(np.abs(column) > most, column, role, problem, axis)
         if self.weights is not None:
             _refuse(
                 self.weights < 0, self.weights, "weights", "is negative. Weights are 0 or more."
@@ -176,6 +180,6 @@ def _as_predictors(x: ArrayLike, count: int | None = None) -> Array:
     return np.ascontiguousarray(values.T)
 
 
-def _refuse(bad: Array, values: Array, role: str, problem: str) -> None:
+def _refuse(bad: Array, values: Array, role: str, problem: str, axis: int = 0) -> None:
     for row in np.flatnonzero(bad & np.isfinite(values))[:1]:
-        raise RowError(role, int(row), f"{values[row]:g} {problem}")
+        raise RowError(role, int(row), f"{values[row]:g} {problem}", axis)

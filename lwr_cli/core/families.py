@@ -33,7 +33,7 @@ def _identity(values: Array) -> Array:
 
 def _entropy(y: Array, mean: Array) -> Array:
     """y log(y / mean), which is 0 at y = 0, and large but finite at mean = 0."""
-    return y * np.log(np.maximum(y, 1e-300) / np.maximum(mean, 1e-15))  # type: ignore[no-any-return]
+    return y * np.log(np.maximum(y, 1e-300) / np.maximum(mean, 1e-15))
 
 
 def _binomial(linear: Array, trials: Array, events: Array) -> tuple[Array, Array, Array]:

@@ -44,8 +44,10 @@ def _tricube(squared: Array) -> Array:
 
 
 def _epanechnikov(squared: Array) -> Array:
-    np.minimum(squared, 1, out=squared)
-    return np.subtract(1, squared, out=squared)  # type: ignore[no-any-return]
+    edge = 1 - 1e-12  # so that rounding cannot give weight to a far row that sets the radius
+    np.minimum(squared, edge, out=squared)
+    np.subtract(edge, squared, out=squared)
+    return squared
 
 
 KERNELS = {

@@ -65,7 +65,7 @@ def weighted_products(weights: Array, design: Array, w: Array | float = 1.0) -> 
         return weighted_sums(weights, pairs).reshape(terms, terms, blocks, queries)
     weighted = np.einsum("qbr,ibr->biqr", weights.swapaxes(0, 1) * w, design, order="C")
     products = weighted_sums(weighted.reshape(blocks, -1, rows), design)
-    return np.einsum("jbiq->ijbq", products.reshape(terms, blocks, terms, queries))
+    return products.reshape(terms, blocks, terms, queries).transpose(2, 0, 1, 3)
 
 
 def invert(gram: Array) -> tuple[Array, Array]:

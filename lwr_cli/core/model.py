@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lwr_cli.core import noise
-from lwr_cli.core.arrays import Array, scatter
+from lwr_cli.core.arrays import Array, all_finite, scatter
 from lwr_cli.core.curve import VALUE, Curve
 from lwr_cli.core.data import Sample, as_column, as_sample
 from lwr_cli.core.estimates import NOT_CONVERGED, Wanted
@@ -212,7 +212,7 @@ class Model:
     def _answer_at(
         self, x: Array, w: Array | None, compute: Callable[[Points, Array | float], Array]
     ) -> Array:
-        known = np.isfinite(x).all(axis=0)
+        known = all_finite(*x)
         if not known.any():  # one row stands in, so that the answer still has its fields
             return scatter(compute(Points(self._data.rows.x[:, :1]), 1.0)[:, :0], known)
         at = self._data.shifted(x.compress(known, axis=1))

@@ -52,7 +52,7 @@ class OutlierScores:
         self.at_rows: Array = residuals / scale
 
     def _scale(self, sizes: Array, previous: Array | None) -> Array:
-        """One step towards the local mean of clipped sizes, from a start that spikes barely move."""
+        """A step towards the local mean of clipped sizes, from a start that spikes barely move."""
         rows, known = self.data.rows, sizes[np.isfinite(sizes)]
         typical = median(known) if len(known) else np.inf
         floor = max(self.floor, 1e-3 * typical)

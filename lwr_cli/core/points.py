@@ -91,4 +91,4 @@ def kd_order(x: Array, leaf: int) -> Array:
         widest = (np.fmax.reduce(inside, axis=2) - np.fmin.reduce(inside, axis=2)).argmax(axis=0)
         halves = np.argpartition(inside[widest, np.arange(len(boxes))], size // 2)
         boxes[:] = np.take_along_axis(boxes, halves, axis=1)
-    return order[order < count]
+    return order.compress(order < count)

@@ -64,7 +64,7 @@ def leave_one_out(curve: Curve) -> float:
 
 
 def aicc(curve: Curve, estimate: tuple[float, float] | None = None) -> float:
-    """Hurvich, Simonoff and Tsai's criterion, from all the rows or an `estimate` of df and deviance."""
+    """Hurvich, Simonoff and Tsai's criterion. `estimate` is df and deviance from a shortcut."""
     data = curve.data
     df, deviance = estimate or (
         curve.df,

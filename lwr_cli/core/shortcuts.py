@@ -40,7 +40,7 @@ class _Sampled:
 
 
 class _Condensed:
-    """Both are sums of smooth functions over the rows, so one set of pseudo-rows serves them all."""
+    """Both are sums of smooth functions over the rows, so one set of pseudo-rows serves all."""
 
     rows: Rows | None = None
 
@@ -62,7 +62,7 @@ class _Condensed:
         return (df, deviance) if deviance > 1e-6 * self.flat else None  # else it cancels away
 
     def _varying_part(self, curve: Curve, rows: Rows, fit: Array) -> float:
-        """The part of a deviance that depends on the fit is linear in y: two values of y give it."""
+        """The part of a deviance that depends on the fit is linear in y, so two y give it."""
         (w, wy), deviance = rows.table(), curve.family.deviance
         is_likelihood = bool(curve.family.derivatives)
         step, fit = 1.0 if is_likelihood else curve.data.size, fit - curve.centre

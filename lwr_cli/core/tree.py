@@ -57,7 +57,7 @@ class Tree:
         return np.hstack(over_chunks(chunk, len(low), 1024))
 
     def gather(self, cells: Array) -> Array:
-        """cells (blocks, c), where -1 is an empty one -> x then the loads, (1 + k, blocks, rows)."""
+        """cells (blocks, c), with -1 for none -> x then the loads, (1 + k, blocks, rows)."""
         source = self.condensed if cells.max() >= self.counts[0] else self.leaves
         rows = source.take(np.where(cells < 0, cells[:, :1], cells), axis=1)
         rows[self.axes :, cells < 0] = 0

@@ -1,5 +1,7 @@
 """One predictor: the data with its curve, and the slope."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 
@@ -21,7 +23,7 @@ def draw_curves(axes: Axes, scene: Scene, layers: list[Layer]) -> None:
             mark(axes, axis.drawn(layer.outliers[0]), layer.outliers[-2], "outlier")
         if layer.asked is not None:
             mark(axes, axis.drawn(layer.asked[0]), layer.asked[-1], "predicted")
-    # The axes follow the data. A curve may swing further, in a gap, but only a little of that shows.
+    # The axes follow the data. A curve may swing further in a gap, and little of that shows.
     low, high = axes.get_ylim()
     for layer, colour in zip(layers, COLOURS, strict=False):
         steps = _steps(layer)
@@ -35,8 +37,13 @@ def draw_curves(axes: Axes, scene: Scene, layers: list[Layer]) -> None:
             label=name,
         )
         if band := scene.interval(layer, steps[None]):
-            shade = {"color": colour, "alpha": 0.2, "lw": 0, "label": scene.band_name}
-            axes.fill_between(axis.drawn(steps), band.lower, band.upper, zorder=2.5, **shade)  # type: ignore[arg-type]
+            shade: dict[str, Any] = {
+                "color": colour,
+                "alpha": 0.2,
+                "lw": 0,
+                "label": scene.band_name,
+            }
+            axes.fill_between(axis.drawn(steps), band.lower, band.upper, zorder=2.5, **shade)
     slack, (bottom, top) = (high - low) * (0.3 if scene.band else 0.05), axes.get_ylim()
     axes.set_ylim(max(bottom, low - slack), min(top, high + slack))
     name_axis(axes, "x", axis)

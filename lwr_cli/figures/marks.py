@@ -1,5 +1,7 @@
 """Points: a scatter that stays readable at any size, and marks on special rows."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
@@ -10,7 +12,7 @@ from lwr_cli.figures.style import GREEN, INK
 DENSE_FROM = 20_000  # points
 PIXELS = (240, 400)
 MOST_MARKS = 1_000
-MARKS = {
+MARKS: dict[str, dict[str, Any]] = {
     "down-weighted": {"marker": "x", "markersize": 5, "color": "#B07800"},
     "outlier": {"marker": "o", "markersize": 10, "color": INK, "fillstyle": "none"},
     "predicted": {
@@ -48,21 +50,22 @@ def cloud(axes: Axes, x: Array, y: Array, colour: str, name: str | None = None) 
 
 def _density(axes: Axes, x: Array, y: Array, colour: str) -> tuple[Array, Array]:
     """Draw the crowded places, and return the points that are alone in theirs."""
-    cells, extent = np.zeros(len(x), dtype=np.intp), []
+    cells = np.zeros(len(x), dtype=np.intp)
+    extent: Any = ()
     for values, count in zip((y, x), PIXELS, strict=True):
         low, high = values.min(), values.max()
         # A flat cloud is a thin line on any axis.
         width = (high - low) or abs(low) * 1e-3 or 1e-3
         cells *= count
         cells += ((values - low) * (count * (1 - 1e-9) / width)).astype(np.intp)
-        extent = [low, low + width, *extent]
+        extent = (low, low + width, *extent)
     counts = np.bincount(cells, minlength=np.prod(PIXELS)).reshape(PIXELS)
     image = np.empty((*PIXELS, 4))
     image[..., :3] = to_rgb(colour)
     image[..., 3] = np.where(counts, 0.18 + 0.6 * np.sqrt(counts / counts.max()), 0)
     shown = axes.imshow(
         image,
-        extent=tuple(extent),
+        extent=extent,
         origin="lower",
         aspect="auto",
         interpolation="nearest",
@@ -80,4 +83,4 @@ def mark(axes: Axes, x: Array, y: Array, kind: str) -> None:
     """One of MARKS. Where there are very many, an even sample of them."""
     if len(x):
         look = MARKS[kind]
-        axes.plot(sample(x, MOST_MARKS), sample(y, MOST_MARKS), ls="", zorder=4, label=kind, **look)  # type: ignore[arg-type]
+        axes.plot(sample(x, MOST_MARKS), sample(y, MOST_MARKS), ls="", zorder=4, label=kind, **look)

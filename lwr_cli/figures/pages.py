@@ -27,7 +27,7 @@ def count_panels(scene: Scene, groups: int) -> int:
 def fit_page(scene: Scene, layers: list[Layer], title: str) -> Figure:
     """Groups are colours while there are enough colours, and then panels."""
     together = len(layers) <= layers_in_a_panel(scene)
-    panels = [
+    panels: list[tuple[str, Panel]] = [
         (shown[0].name * (not together), partial(view, scene=scene, layers=shown))
         for shown in ([layers] if together else [[layer] for layer in layers])
         for view in _views(scene)

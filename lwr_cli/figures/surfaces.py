@@ -19,32 +19,47 @@ DIVERGING = LinearSegmentedColormap.from_list("lwr", ["#7FB8D8", "#FFFFFF", "#ED
 
 
 def draw_map(axes: Axes, scene: Scene, layer: Layer) -> None:
-    (x, y), mesh = layer.rows, _mesh(layer)
+    (x, _), mesh = layer.rows, _mesh(layer)
     fit = layer.model.predict(mesh.T)
-    shown, values = _drawn(scene, sample(x, SHOWN_ROWS)), sample(y, SHOWN_ROWS)
-    note = f" ({len(values):,} of {len(y):,} rows)" * (len(values) < len(y))
-    dots: dict[str, Any] = {"s": dot_size(len(values)) ** 2 * 1.5, "linewidths": 0.3, "zorder": 3}
     if scene.classes:
         filled = _fill(axes, scene, mesh, fit, np.linspace(0, 1, 11), DIVERGING, scene.fit_name)
-        if np.nanmin(fit) < 0.5 < np.nanmax(fit):
+        if (fit < 0.5).any() and (fit > 0.5).any():
             axes.contour(*_squares(scene, mesh, fit), [0.5], colors=INK, linewidths=1.6, zorder=3.5)
             axes.plot([], [], color=INK, lw=1.6, label="decision boundary")
     else:
-        levels = _levels(layer.model.predict(sample(x, SHOWN_ROWS).T))
+        levels = _levels(layer.model.predict(sample(x, SHOWN_ROWS // 3).T))
         filled = _fill(axes, scene, mesh, fit, levels, "viridis", scene.fit_name)
-    if scene.classes and is_binary(y):
-        for value, (colour, shape) in enumerate([(BLUE, "o"), (RED, "^")]):
-            name = f" {label(scene.response, 20)} = {label(scene.classes[value], 20)}{note * value}"
-            axes.scatter(
-                *shown[:, values == value], c=colour, marker=shape, ec="white", label=name, **dots
-            )
-    else:
-        axes.scatter(*shown, c=values, cmap=filled.cmap, norm=filled.norm, ec=INK, **dots)
-        axes.plot([], [], "o", color=INK, mew=0.5, fillstyle="none", label=f"data{note}")
-    mark(axes, *_drawn(scene, x[:, layer.down_weighted]), kind="down-weighted")
-    for rows, kind in ((layer.outliers, "outlier"), (layer.asked, "predicted")):
+    _draw_rows(axes, scene, layer, filled)
+    marked = {
+        "down-weighted": x[:, layer.down_weighted],
+        "outlier": layer.outliers,
+        "predicted": layer.asked,
+    }
+    for kind, rows in marked.items():
         if rows is not None:
-            mark(axes, *_drawn(scene, rows[:2]), kind=kind)
+            across, up = _drawn(scene, rows[:2])
+            mark(axes, across, up, kind)
+
+
+def _draw_rows(axes: Axes, scene: Scene, layer: Layer, filled: Any) -> None:
+    """As two classes, or in the colours of the map."""
+    x, y = layer.rows
+    chosen = (
+        slice(None)
+        if len(y) <= 2 * SHOWN_ROWS
+        else np.random.default_rng(0).choice(len(y), SHOWN_ROWS, False)
+    )
+    (across, up), values = _drawn(scene, x[:, chosen]), y[chosen]
+    note = f" ({len(values):,} of {len(y):,} rows)" * (len(values) < len(y))
+    dots: dict[str, Any] = {"s": dot_size(len(values)) ** 2 * 1.5, "linewidths": 0.3, "zorder": 3}
+    if not (scene.classes and is_binary(y)):
+        axes.scatter(across, up, c=values, cmap=filled.cmap, norm=filled.norm, ec=INK, **dots)
+        axes.plot([], [], "o", color=INK, mew=0.5, fillstyle="none", label=f"data{note}")
+        return
+    for value, (colour, shape) in enumerate([(BLUE, "o"), (RED, "^")]):
+        name = f" {label(scene.response, 20)} = {label(scene.classes[value], 20)}{note * value}"
+        own = values == value
+        axes.scatter(across[own], up[own], c=colour, marker=shape, ec="white", label=name, **dots)
 
 
 def draw_band_map(axes: Axes, scene: Scene, layer: Layer) -> None:
@@ -114,7 +129,7 @@ def _fill(
     margin = 1e-6 * (levels[-1] - levels[0])
     inside = np.clip(values, levels[0] + margin, levels[-1] - margin)
     filled = axes.contourf(*_squares(scene, mesh, inside), levels, cmap=colours)
-    axes.figure.colorbar(filled, ax=axes, label=label(name)).outline.set_visible(False)  # type: ignore[operator]
+    axes.figure.colorbar(filled, ax=axes, label=label(name)).outline.set_visible(False)
     axes.grid(False)
     for side, axis in zip("xy", scene.predictors, strict=True):
         name_axis(axes, side, axis)

@@ -9,6 +9,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from lwr_cli import limits
+from lwr_cli.core.arrays import all_finite
 from lwr_cli.core.model import Model
 from lwr_cli.errors import InputError
 from lwr_cli.figures import pages, style
@@ -91,7 +92,7 @@ def _layer(run: Run, name: str) -> Layer:
         return Layer(name, run.models[name])
     target, columns = run.predictions.dataset, run.predictions.columns
     rows = target.groups.get(name, np.arange(0))
-    rows = rows[np.isfinite(target.sample.x[:, rows]).all(axis=0)]
+    rows = rows[all_finite(*target.sample.x[:, rows])]
     found = np.vstack([target.sample.x[:, rows], target.sample.y[rows], columns["fit"][rows]])
     flagged = found[:, columns["outlier"][rows] == 1] if run.asked.outliers else None
     return Layer(name, run.models[name], found if run.asked.at else None, flagged)

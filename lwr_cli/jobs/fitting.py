@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from lwr_cli import limits
-from lwr_cli.core.arrays import Array
+from lwr_cli.core.arrays import Array, all_finite
 from lwr_cli.core.data import Sample
 from lwr_cli.core.estimates import Wanted
 from lwr_cli.core.model import Model
@@ -74,12 +74,13 @@ def _target(job: Job, asked: ResultOptions, steps: int | None) -> Dataset:
     target = job.read_other(asked.at)
     if asked.outliers:
         target.require_y("--outliers")
-    job.warn_of_missing(target, np.isfinite(target.sample.x).all(axis=0), "left without a fit")
+    job.warn_of_missing(target, all_finite(*target.sample.x), "left without a fit")
     return target
 
 
 def _warn_of_models(run: Run) -> None:
-    job, troubles = run.job, {}
+    job = run.job
+    troubles: dict[str, list[str]] = {}
     for name, model in run.models.items():
         for trouble in _troubles(model, job.training):
             troubles.setdefault(trouble, []).append(name)
@@ -111,7 +112,7 @@ def _warn_of_gaps(run: Run) -> None:
     target, missing = run.predictions.dataset, np.isnan(run.predictions.columns["fit"])
     if not missing.any():
         return
-    missing &= np.isfinite(target.sample.x).all(axis=0)
+    missing &= all_finite(*target.sample.x)
     gaps, taus = [], []
     for name, model in run.models.items():
         rows = target.groups.get(name, np.arange(0))

@@ -38,7 +38,7 @@ def coefficients(model: Model, training: Dataset) -> dict[str, float] | None:
     zero = [about.calendar.epoch if about.calendar else 0 for about in training.predictors]
     if (values := model.coefficients(np.array(zero))) is None:
         return None
-    named = {}
+    named: dict[str, float] = {}
     for exponents, value in values.items():
         powers = zip(names, exponents, strict=True)
         factors = [name + f"^{power}" * (power > 1) for name, power in powers if power]
@@ -73,7 +73,7 @@ def _describe(run: Run, group: str | None) -> dict[str, Any]:
 
 
 def _bandwidth(settings: Settings, training: Dataset) -> dict[str, Any]:
-    """JSON has no infinity, so that is the text "inf". Groups that each chose their own give null."""
+    """JSON has no infinity, so that is the text "inf". It is null where each group chose."""
     if settings.is_automatic or not isinstance(settings.tau, tuple):
         return {
             "span" if settings.span else "tau": None if settings.is_automatic else settings.span

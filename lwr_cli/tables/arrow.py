@@ -17,7 +17,7 @@ def to_numpy(column: Column, kind: Any) -> Array:
 
     def convert(chunk: Column) -> Array:
         cast = chunk.cast(kind, safe=False)
-        return cast.to_numpy(zero_copy_only=False) if cast.null_count else np.from_dlpack(cast)  # type: ignore[no-any-return]
+        return cast.to_numpy(zero_copy_only=False) if cast.null_count else np.from_dlpack(cast)
 
     chunks = getattr(column, "chunks", [column]) or [column.combine_chunks()]
     return np.concatenate(list(in_parallel(convert, chunks)))

@@ -10,7 +10,9 @@ MINUSES = "[\u2212\u2013\u2012\uff0d]"
 
 def _number(point: str, comma: str) -> str:
     group = f"[{comma}{SPACES}]"
-    whole = rf"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:{group}[0-9]{{3}})+|[1-9][0-9]?(?:{group}[0-9]{{2}})+{group}[0-9]{{3}})"
+    thousands = rf"[1-9][0-9]{{0,2}}(?:{group}[0-9]{{3}})+"
+    lakhs = rf"[1-9][0-9]?(?:{group}[0-9]{{2}})+{group}[0-9]{{3}}"
+    whole = f"(?:[0-9]+|{thousands}|{lakhs})"
     return rf"[+-]?(?:{whole}(?:[{point}][0-9]*)?|[{point}][0-9]+)(?:[eE][+-]?[0-9]+)?"
 
 

@@ -61,9 +61,8 @@ class Dataset:
         try:
             self.sample.check(settings)
         except RowError as error:
-            raise self.table.error(
-                error.row, getattr(self.roles, error.role), error.problem
-            ) from None
+            column = np.atleast_1d(getattr(self.roles, error.role))[error.axis]
+            raise self.table.error(error.row, column, error.problem) from None
 
     def output_columns(self, typed: bool) -> list[arrow.Column]:
         """The input's columns. If `typed`, those that the model read as numbers are numbers."""

@@ -9,43 +9,23 @@ import numpy as np
 import pyarrow as pa
 
 from lwr_cli.core.arrays import Array
+from lwr_cli.errors import InputError
 from lwr_cli.tables import arrow, cells
 from lwr_cli.tables.table import Dialect, Table
 
 DAY = 86_400_000_000  # microseconds
 NEVER = np.iinfo(np.int64).min  # numpy's NaT
 ISO = "ISO8601"
-NUMERIC_ORDERS = [
-    "%d/%m/%Y",
-    "%m/%d/%Y",
-    "%Y/%m/%d",
-    "%d/%m/%y",
-    "%m/%d/%y",
-    "%y/%m/%d",
-    "%m/%Y",
-    "%Y/%m",
-]
-NAMED_ORDERS = [
-    "%d %b %Y",
-    "%d-%b-%Y",
-    "%d-%b-%y",
-    "%d %b %y",
-    "%d/%b/%Y",
-    "%d%b%Y",
-    "%d. %b %Y",
-    "%b %d, %Y",
-    "%b %d %Y",
-    "%b. %d, %Y",
-    "%Y-%b-%d",
-    "%b %Y",
-    "%b-%Y",
-    "%b-%y",
-]
+NUMERIC_ORDERS = "%d/%m/%Y|%m/%d/%Y|%Y/%m/%d|%d/%m/%y|%m/%d/%y|%y/%m/%d|%m/%Y|%Y/%m"
+NAMED_ORDERS = (
+    "%d %b %Y|%d-%b-%Y|%d-%b-%y|%d %b %y|%d/%b/%Y|%d%b%Y|%d. %b %Y|"
+    "%b %d, %Y|%b %d %Y|%b. %d, %Y|%Y-%b-%d|%b %Y|%b-%Y|%b-%y"
+)
 DAY_FORMATS = [
-    *(order.replace("/", mark) for order in NUMERIC_ORDERS for mark in "/-."),
+    *(order.replace("/", mark) for order in NUMERIC_ORDERS.split("|") for mark in "/-."),
     *(
         day + order.replace("%b", month)
-        for order in NAMED_ORDERS
+        for order in NAMED_ORDERS.split("|")
         for month in ("%b", "%B")
         for day in ("", "%a, ", "%A, ", "%a ")
     ),
@@ -183,37 +163,30 @@ def _parse(text: arrow.Column, form: str) -> Array:
 def _choose(
     table: Table, index: int, rows: Array, readings: dict[str, Array], like: Calendar | None
 ) -> str:
+    """The one format that reads every cell."""
+
+    def refuse(at: np.intp, problem: str) -> InputError:
+        return table.error(rows[at], index, f"{table.quote(rows[at], index)} {problem}")
+
     whole = [form for form, moments in readings.items() if (moments != NEVER).all()]
     if like and like.format in whole:
         return like.format
     if not whole:
         form = max(readings, key=lambda form: np.count_nonzero(readings[form] != NEVER))
-        row = rows[np.argmax(readings[form] == NEVER)]
-        raise table.error(
-            row,
-            index,
-            f"{table.quote(row, index)} is not a date in the format {form}. Correct it, or give the format with --date-format.",
+        raise refuse(
+            np.argmax(readings[form] == NEVER),
+            f"is not a date in the format {form}. Correct the cell, remove the row if it holds "
+            "units or totals, or give the format with --date-format.",
         )
-    chosen = whole[0]
+    chosen, moments = whole[0], readings[whole[0]]
     for rival in whole[1:]:
-        differ = np.flatnonzero(readings[rival] != readings[chosen])
         # A leading two-digit year is rare, so it is a rival only if it puts the rows in order.
-        if len(differ) and (
-            not rival.startswith("%y") or _in_order(readings[rival]) > _in_order(readings[chosen])
-        ):
-            row = rows[differ[0]]
-            raise table.error(
-                row,
-                index,
-                f"the date {table.quote(row, index)} is ambiguous. Give --date-format '{chosen}' or --date-format '{rival}'.",
-            )
-    if "%y" in chosen and np.ptp(readings[chosen]) > 90 * 365 * DAY:
-        row = rows[readings[chosen].argmax()]
-        raise table.error(
-            row,
-            index,
-            f"the century of the date {table.quote(row, index)} is ambiguous. Write years with four digits.",
-        )
+        is_likely = not rival.startswith("%y") or _in_order(readings[rival]) > _in_order(moments)
+        if is_likely and (differ := readings[rival] != moments).any():
+            remedy = f"Give --date-format '{chosen}' or --date-format '{rival}'."
+            raise refuse(differ.argmax(), f"is an ambiguous date. {remedy}")
+    if "%y" in chosen and np.ptp(moments) > 90 * 365 * DAY:
+        raise refuse(moments.argmax(), "is in an ambiguous century. Write years with four digits.")
     return chosen
 
 

@@ -41,7 +41,7 @@ def parse_width(text: str, column: str, is_date: bool) -> float:
         raise InputError(f"tau is {text!r}. Give a number{durations}, inf or auto.")
     if not is_date:
         raise InputError(
-            f"tau {text} is a duration, but {column} does not hold dates. Give a number in its units."
+            f"tau {text} is a duration, but {column} does not hold dates. Give a number."
         )
     return float(found[1]) * DAYS[unit]
 

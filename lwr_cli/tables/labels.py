@@ -23,7 +23,8 @@ def holds_labels(table: Table, index: int) -> bool:
     """Whether the first values are all words. Text among numbers is a typo, not a label."""
     shown = arrow.trimmed(table.columns[index][:200]).to_pylist()
     values = [cell for cell in shown if not cells.is_missing(cell)]
-    return len(values) > 0 and not any(map(cells.is_datum, values))
+    is_worded = any(letter.isalpha() for letter in "".join(values))  # unlike 5% or $5
+    return is_worded and not any(map(cells.is_datum, values))
 
 
 def read_classes(
@@ -59,12 +60,13 @@ def _classes(table: Table, index: int, labels: list[str], positive: str | None) 
         raise table.error(
             0,
             index,
-            f"the only value is {table.quote(0, index)}. The response must be numbers or two labels.",
+            f"the only value is {table.quote(0, index)}. y must be numbers or two labels.",
         )
     labels.sort(key=lambda label: (folded(label) in ("yes", "true"), folded(label)))
     if positive is not None and folded(positive) not in map(folded, labels):
         raise InputError(
-            f"--positive {positive!r} is not in column {table.names[index]}. Choose from {listed(labels)}."
+            f"--positive {positive!r} is not in column {table.names[index]}. "
+            f"Choose from {listed(labels)}."
         )
     return Classes(
         *(

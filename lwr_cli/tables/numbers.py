@@ -77,7 +77,7 @@ def _not_a_number(
     elif not (
         fits[mark] & ~arrow.matches(arrow.trimmed(table.columns[index]), cells.MISSING)
     ).any():
-        remedy = "The column holds text. Choose columns of plain numbers with -x and -y."
+        remedy = "The column holds text. Remove any units, or choose others with -x and -y."
     elif row == 0:
         remedy = "If this row gives units or a second header, remove it; else correct the cell."
     elif row >= len(table) - 2:

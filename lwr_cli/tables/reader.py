@@ -16,8 +16,10 @@ from pyarrow import csv as arrow_csv
 from lwr_cli import limits
 from lwr_cli.errors import InputError
 from lwr_cli.tables import arrow, cells, source
-from lwr_cli.tables.layout import SAMPLE_LINES, Layout, Record, find_layout, records
+from lwr_cli.tables.layout import SAMPLE_LINES, Layout, find_layout
+from lwr_cli.tables.records import ALIGNED, Record, records
 from lwr_cli.tables.table import Dialect, Table
+from lwr_cli.text import counted, shortened
 
 LINE_END = re.compile(rb"\r\n|\r|\n")
 
@@ -58,7 +60,7 @@ def _read_text(name: str, text: bytes, separator: str | None) -> Table:
     top = _top_lines(name, text)
     layout = find_layout(name, top, separator)
     body = _Body(text, sum(map(len, top[: layout.first_line - 1])), layout.separator, layout)
-    if layout.separator == " " or f'{layout.separator} "'.encode() in b"".join(top):
+    if layout.separator in ALIGNED or f'{layout.separator} "'.encode() in b"".join(top):
         body = body.tabbed()
     try:
         columns = body.parse()
@@ -111,7 +113,7 @@ class _Body:
 
     def tabbed(self) -> "_Body":
         """Arrow cannot skip the spaces before a cell, so the rows are rewritten, line for line."""
-        text, is_aligned = io.StringIO(), self.separator == " "
+        text, is_aligned = io.StringIO(), self.separator in ALIGNED
         rows = ([] if row.is_comment and is_aligned else row.cells for row in self._records())
         csv.writer(text, delimiter="\t").writerows(rows)
         return _Body(text.getvalue().encode(), 0, "\t", self.layout)
@@ -163,9 +165,9 @@ def _ragged(name: str, rows: Iterator[Record], width: int) -> InputError:
     for row in rows:
         if len(row.cells) != width:
             return InputError(
-                f"{name}, line {row.line} has {len(row.cells)} cells where the header has {width} "
-                f"columns: {' | '.join(row.cells)[:60]!r}. Mend or remove that row, quote cells "
-                "that hold the separator, or name the separator with --sep."
+                f"{name}, line {row.line} has {counted(len(row.cells), 'cell')} where the header "
+                f"has {width}: {shortened(' | '.join(row.cells))!r}. Mend or remove this ragged "
+                "row, quote cells that hold the separator, or name the separator with --sep."
             )
     return InputError(f"{name} cannot be read as a table. Check its quotes, or give --sep.")
 

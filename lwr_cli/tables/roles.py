@@ -46,7 +46,8 @@ def choose_roles(
     if response is None or not predictors:
         missing = " and ".join(["-x"] * (not predictors) + ["-y"] * (response is None))
         raise InputError(
-            f"Cannot tell which columns of {table.source} to use. {table.contents()} Choose with {missing}."
+            f"Cannot tell which columns of {table.source} to use. {table.contents()} "
+            f"Choose with {missing}."
         )
     chosen = [*predictors, response]
     for at in {at for at in chosen if chosen.count(at) > 1}:
