@@ -34,7 +34,7 @@ def typical_size(deviations: Array) -> float:
 
 def chebyshev_points(count: int) -> Array:
     """Rising, inside (-½, ½)."""
-    return np.sin(np.arange(1 - count, count, 2) * (np.pi / 2 / count)) / 2
+    return np.asarray(np.sin(np.arange(1 - count, count, 2) * (np.pi / 2 / count)) / 2)
 
 
 def powers(values: Array, count: int) -> Array:

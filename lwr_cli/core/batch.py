@@ -142,8 +142,8 @@ class Problem:
         # A steep link varies faster than the kernel does, unless the fit is at its limit anyway.
         fitted = np.einsum("ijbq,jbq->ibq", solution.gram, solution.coefficients) / total
         swing = np.einsum("ibq,ibq->bq", fitted, solution.coefficients) - fitted[0] ** 2
-        at_limit = self.family.variance(value) == 0
-        return np.where(at_limit, detail, detail / np.sqrt(np.maximum(swing, 1)))
+        swing[self.family.variance(value) == 0] = 1
+        return np.asarray(detail / np.sqrt(np.maximum(swing, 1)))
 
 
 def _offsets(x: Array, anchor: Array, scale: Array) -> Array:

@@ -107,12 +107,15 @@ class Uncertainty:
         if len(self.data.rows.x) == 1:
             chosen, at = self.data.stripes
             evened = residuals[chosen] / np.sqrt(mean_square.at(at))
-            seen, pairs = serial_correlations(at, evened, min(LAGS, 1 + int(rows / 8)))
-            # The fit takes the same slow part out of the variance and of each covariance, so the
-            # residuals look less correlated than the noise is.
+            share = self._absorbed(1)
+            lags = np.arange(1, min(LAGS, 1 + int(1 / max(16 * share, 1e-9))) + 1)
+            seen, pairs = serial_correlations(at, evened, len(lags))
+            # The fit takes a slow part out of the noise, so the residuals look less correlated
+            # than the noise is. That part's own correlation falls off over a bandwidth.
+            slow = np.exp(-2.4 * (lags * share) ** 2)
             for _ in range(4):
                 absorbed = self._absorbed(inflation)
-                inflation = variance_inflation(seen * (1 - absorbed) + absorbed, pairs)
+                inflation = variance_inflation(seen * (1 - absorbed) + absorbed * slow, pairs)
         return mean_square, rows, inflation
 
     def _absorbed(self, inflation: float) -> float:

@@ -16,7 +16,9 @@ from lwr_cli.core.work import tracked
 from lwr_cli.errors import InputError
 from lwr_cli.settings import Settings
 
-REFITS = 4
+# Where each refit's weights reach 0, in standard deviations. The first are strict, to shake off
+# a spike that has drawn the curve to itself.
+LIMITS = [2.5] * 3 + [4.685] * 9
 CLIP = 2.5  # in standard deviations: no row counts for more in the scale
 # For z standard normal: E min(|z|, CLIP), and exp E log |z|.
 CLIPPED_MEAN = math.sqrt(2 / math.pi) * -math.expm1(-(CLIP**2) / 2) + CLIP * math.erfc(
@@ -35,7 +37,7 @@ class OutlierScores:
             )
         self.stabilise = FAMILIES[settings.family].stabilise
         self.data = data = replace(data, y=self.stabilise(data.y))
-        chosen = choose_bandwidth(data, replace(settings, family="gaussian", robust=REFITS))
+        chosen = choose_bandwidth(data, replace(settings, family="gaussian", robust=1))
         self.curve = Curve(data, replace(chosen, robust=0))
         self.floor = max(_resolution(data.y) / 2, 1e-9 * data.size)
         self.floor *= math.sqrt(1 if data.weights is None else median(data.weights))
@@ -43,12 +45,17 @@ class OutlierScores:
             self.floor = 1.0  # the noise that the family itself implies
         residuals = standardised_residuals(self.curve)
         self.window = noise_window(self.curve)[0]
-        scale = None
-        for refit in tracked(range(REFITS + 1), REFITS + 1):
-            scale = self._scale(np.abs(residuals), scale)
-            if refit < REFITS:
-                self.curve.reweigh(bisquare(np.nan_to_num(residuals), 4.685 * scale))
-                residuals = standardised_residuals(self.curve)
+        scale, weights = self._scale(np.abs(residuals), None), np.ones(len(residuals))
+        for limit in tracked(LIMITS, len(LIMITS)):
+            weights, before = bisquare(np.nan_to_num(residuals), limit * scale), weights
+            self.curve.reweigh(weights)
+            residuals, previous = standardised_residuals(self.curve), scale
+            scale = self._scale(np.abs(residuals), previous)
+            is_steady = np.abs(weights - before).max() < 0.2 and np.allclose(
+                scale, previous, 0.05, 0
+            )
+            if is_steady and limit == LIMITS[-1]:
+                break
         self.at_rows: Array = residuals / scale
 
     def _scale(self, sizes: Array, previous: Array | None) -> Array:
