@@ -27,7 +27,7 @@ def option(panel: str, name: str, value: str | None, text: str) -> Any:
 
 
 def examples(*commands: str) -> str:
-    return "\n\n".join(f"[dim]$[/dim] {command}" for command in commands)
+    return "\n\n".join(["[bold]Examples[/bold]", *(f"[dim]$[/dim] {line}" for line in commands)])
 
 
 Text = str | None

@@ -1,16 +1,20 @@
 """How well a curve fits: degrees of freedom, mean deviance, leave-one-out and aicc."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from lwr_cli.core.arrays import Array
 from lwr_cli.core.curve import Curve
 from lwr_cli.core.families import FAMILIES, Family
+from lwr_cli.core.points import Points
 from lwr_cli.core.work import computing
 from lwr_cli.settings import FamilyName
 
-ALONE = 1e-10  # with a leverage this near 1, no other row predicts the row
+# A leverage this near 1 has too few digits left. Such rows are refitted while that is cheap.
+ALONE = 1e-7
+REFITTED_ROWS = 10**6
 
 
 @computing()
@@ -59,7 +63,12 @@ def leave_one_out(curve: Curve) -> float:
     family, data, leverages = curve.family, curve.data, curve.leverages()
     fit = curve.at_rows().get("value")
     pull = np.nan_to_num((data.y - fit) / family.variance(fit) * leverages / (1 - leverages))
-    without = np.where(leverages < 1 - ALONE, family.mean(family.link(fit) - pull), np.nan)
+    without = np.where(leverages < 1 - 1e-10, family.mean(family.link(fit) - pull), np.nan)
+    alone = np.flatnonzero((leverages > 1 - ALONE) & (np.count_nonzero(data.counted) > 1))
+    for row in alone if len(alone) * max(len(fit), 10_000) <= REFITTED_ROWS else ():
+        others = replace(data, weights=np.where(np.arange(len(fit)) == row, 0, data.precision))
+        refit = Curve(others, curve.settings).estimate(Points(data.rows.x[:, [row]]))
+        without[row] = refit.get("value")[0]
     return mean_deviance(curve, data.y, without, data.weights)
 
 

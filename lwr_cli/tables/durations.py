@@ -53,6 +53,6 @@ def spell_width(width: float, is_date: bool) -> str:
     unit = next(
         (unit for unit, days in DAYS.items() if unit != "mo" and width >= days * 0.9999), "ms"
     )
-    if unit == "w" and width % 7 and width < 100:
+    if unit == "w" and width % 7:
         unit = "d"
     return f"{width / DAYS[unit]:.4g}{unit}"

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -73,7 +73,7 @@ def _read_text(name: str, text: bytes, separator: str | None) -> Table:
         [columns[at] for at in kept],
         layout.separator,
         _decimal_mark(layout.body),
-        lambda rows: body.find_lines(rows, len(columns[0])),
+        body.line_finder(len(columns[0]) if columns else 0),
     )
 
 
@@ -118,13 +118,26 @@ class _Body:
         csv.writer(text, delimiter="\t").writerows(rows)
         return _Body(text.getvalue().encode(), 0, "\t", self.layout)
 
-    def find_lines(self, wanted: list[int], count: int) -> list[int]:
-        """The line of the file on which each wanted row starts, of `count` rows in all."""
-        is_plain = b"\r" not in self.text or self.text.count(b"\r") == self.text.count(b"\r\n")
-        if is_plain and self.text.count(b"\n", self.start, len(self.text) - 1) == count - 1:
-            return [self.layout.first_line + row for row in wanted]
-        lines = [row.line for row in islice(self.rows(), max(wanted, default=0) + 1)]
-        return [lines[min(row, len(lines) - 1)] for row in wanted]
+    def line_finder(self, count: int) -> Callable[[list[int]], list[int]]:
+        """From rows, of `count` in all, to the lines of the file on which they start."""
+        first = self.layout.first_line
+
+        def by_counting(wanted: list[int]) -> list[int]:
+            return [first + row for row in wanted]
+
+        def by_reading(wanted: list[int]) -> list[int]:
+            if self._has_a_row_a_line(count):
+                return by_counting(wanted)
+            lines = [row.line for row in islice(self.rows(), max(wanted, default=0) + 1)]
+            return [lines[min(row, len(lines) - 1)] for row in wanted]
+
+        is_worth_freeing = len(self.text) > 2**27
+        return by_counting if is_worth_freeing and self._has_a_row_a_line(count) else by_reading
+
+    def _has_a_row_a_line(self, count: int) -> bool:
+        has_bare_return = b"\r" in self.text and self.text.count(b"\r") > self.text.count(b"\r\n")
+        breaks = self.text.count(b"\n", self.start, len(self.text) - 1)
+        return not has_bare_return and breaks == count - 1
 
     def parse(self) -> list[arrow.Column]:
         if not re.compile(rb"\S").search(self.text, self.start):
