@@ -113,3 +113,14 @@ def precise_fit(x, y, at, tau, degree=1):
             moments = [sum(w * u**i * v for w, u, v in rows) for i in terms]
             fits.append(float(mpmath.lu_solve(gram, moments)[0]))
     return np.array(fits)
+
+
+def aicc(x, y, **options):
+    matrix = smoother_matrix(x, **options)
+    df = np.trace(matrix)
+    return np.log(np.mean((y - matrix @ y) ** 2)) + 1 + 2 * (df + 1) / (len(y) - df - 2)
+
+
+def assert_close(found, expected, y, within=1e-6):
+    """By the greatest error, in standard deviations of y."""
+    np.testing.assert_allclose(found, expected, rtol=0, atol=within * np.std(y), equal_nan=False)

@@ -1,0 +1,34 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN = $(VENV)/bin
+
+.PHONY: demo test bench coverage docs
+
+demo: $(VENV)/.has-lwr
+	$(BIN)/lwr plot sample_data/log.csv --tau 0.1 -o demo.png
+
+test: $(VENV)/.has-test $(VENV)/.has-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/pytest -q
+
+# JOBS picks rows of the table by words in their names: make bench JOBS="1e6 span"
+bench: $(VENV)/.has-bench
+	$(BIN)/python -m compileall -q lwr_cli
+	$(BIN)/python benchmarks/speed.py $(JOBS)
+
+coverage: $(VENV)/.has-lwr
+	$(BIN)/python benchmarks/coverage.py
+
+docs: $(VENV)/.has-lwr
+	$(BIN)/python docs/make.py
+
+$(VENV)/.has-lwr: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
+	touch $@
+
+$(VENV)/.has-%: $(VENV)/.has-lwr
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable ".[$*]"
+	touch $@
