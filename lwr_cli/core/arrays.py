@@ -54,10 +54,9 @@ def all_finite(*columns: Array) -> Array:
     return known
 
 
-def scatter(values: Array, mask: Array) -> Array:
-    """Spread the last axis over the places where `mask` holds, with NaN between."""
-    if mask.all():
-        return values.copy()
-    spread = np.full((*values.shape[:-1], len(mask)), np.nan)
-    spread[..., mask] = values
+def scatter(values: Array, places: Array | slice, count: int) -> Array:
+    """Spread the last axis over `places` among `count`, with NaN between."""
+    spread = np.full((*values.shape[:-1], count), np.nan)
+    for field, found in zip(np.atleast_2d(spread), np.atleast_2d(values), strict=True):
+        field[places] = found
     return spread

@@ -103,7 +103,7 @@ def compare(
     if criterion == "valid" and not valid:
         raise InputError("--criterion valid needs rows to score on. Give them with --valid FILE.")
     sample.check(choices[0])
-    data = sample.complete()[0]
+    data = sample.complete(choices[0])[0]
     if choices[0].is_automatic:
         choices = _around(choose_bandwidth(data, choices[0]))
     scored = without_outliers(data, choices[0])
@@ -130,8 +130,8 @@ def _score(data: Data, scored: Data, settings: Settings, valid: Sample | None) -
     judged = curve if scored is data else Curve(scored, replace(settings, robust=0))
     valid_mse = None
     if valid:
-        held_out, used = valid.complete()
-        fit = curve.estimate(data.shifted(valid.x[:, used])).get("value")
+        held_out, places = valid.complete(settings)
+        fit = curve.estimate(data.shifted(valid.x[:, places])).get("value")
         valid_mse = scores.mean_deviance(curve, held_out.y, fit, held_out.weights)
     return Candidate(
         settings, df, mse, scores.leave_one_out(judged), scores.aicc(judged), valid_mse

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from lwr_cli.core.arrays import Array, chebyshev_points, powers
-from lwr_cli.core.grid import Grid
+from lwr_cli.core.grid import Chunk, Grid
 from lwr_cli.core.points import Points
-from lwr_cli.core.work import CHUNK_ROWS, over_chunks
+from lwr_cli.core.work import CHUNK_ROWS
 
 
 class Rows(NamedTuple):
@@ -48,21 +48,21 @@ def loads_at_nodes(grid: Grid, loads: list[Array | None], count: int) -> Array:
     """For `count` nodes along each axis of each cell: (k, cells, count[, count])."""
     axes, cells = grid.centres.shape
 
-    def moments_of(values: Array | None, local: Array, numbers: Array) -> Array:
+    def moments_of(values: Array | None, local: Array, chunk: Chunk) -> Array:
         if not len(local):
-            return np.bincount(numbers, values, cells)
-        found = [moments_of(values, local[1:], numbers)]
+            return chunk.sums(values, cells)
+        found = [moments_of(values, local[1:], chunk)]
         for _ in range(1, count):
             values = local[0] if values is None else values * local[0]
-            found.append(moments_of(values, local[1:], numbers))
+            found.append(moments_of(values, local[1:], chunk))
         return np.array(found)
 
-    def chunk(part: slice) -> Array:
-        cut = (None if load is None else load[part] for load in loads)
-        return np.array([moments_of(load, grid.local[:, part], grid.cells[part]) for load in cut])
+    def in_chunk(chunk: Chunk) -> Array:
+        cut = (None if load is None else load[chunk.part] for load in loads)
+        return np.array([moments_of(load, grid.local[:, chunk.part], chunk) for load in cut])
 
     size = max(CHUNK_ROWS, 8 * cells * count ** (axes - 1))
-    moments = np.sum(over_chunks(chunk, len(grid.cells), size), axis=0)
+    moments = np.sum(grid.over_chunks(in_chunk, size), axis=0)
     for _ in range(axes):
         moments = np.tensordot(moments, quadrature(count)[1], axes=(1, 0))
     return np.asarray(moments)

@@ -10,7 +10,7 @@ from lwr_cli import limits
 from lwr_cli.core import basis
 from lwr_cli.core.arrays import Array, all_finite, middle, sample, typical_size
 from lwr_cli.core.families import FAMILIES
-from lwr_cli.core.points import Points
+from lwr_cli.core.points import Points, argsort
 from lwr_cli.errors import InputError, RowError
 from lwr_cli.settings import Settings
 
@@ -116,10 +116,13 @@ class Sample:
                 "--robust would erase the rarer class of a 0/1 response. Use --family binomial."
             )
 
-    def complete(self) -> tuple[Data, Array]:
-        """The rows without a missing value, and their mask."""
-        used = self.usable
-        kept = self if used.all() else self.take(np.flatnonzero(used))
+    def complete(self, settings: Settings) -> tuple[Data, Array | slice]:
+        """The rows without a missing value, and their places in the sample."""
+        places: Array | slice = slice(None) if self.usable.all() else np.flatnonzero(self.usable)
+        if settings.span and len(self.x) == 1:  # the radii need a sort, which speeds all the rest
+            order = argsort(self.x[0, places])
+            places = order if isinstance(places, slice) else places[order]
+        kept = self if isinstance(places, slice) else self.take(places)
         if not len(kept.y) or (kept.weights is not None and not kept.weights.any()):
             raise InputError("There are no rows to fit. A row needs x, y and a weight above 0.")
         # Moving far-off values such as timestamps to zero is exact, and frees their low digits.
@@ -127,7 +130,7 @@ class Sample:
         far_off = middle(np.abs(sample(kept.x) - centre[:, None])) < np.abs(centre) / 1000
         origin = np.where(far_off, centre, 0)
         rows = Points(kept.x - origin[:, None] if origin.any() else kept.x)
-        return Data(rows, kept.y, kept.weights, origin), used
+        return Data(rows, kept.y, kept.weights, origin), places
 
     def like_x(self, x: ArrayLike) -> Array:
         """New rows in the layout of `x`. A data frame's columns are matched by name."""

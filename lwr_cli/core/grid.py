@@ -1,9 +1,33 @@
 """Places points in the cells of a regular grid, without sorting them."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from lwr_cli.core.arrays import Array, sample
-from lwr_cli.core.work import CHUNK_ROWS, over_chunks
+from lwr_cli.core.work import CHUNK_ROWS, Result, in_parallel, over_chunks
+
+
+class Chunk:
+    """The cells of some consecutive points. Sorted points come in runs, which are quicker."""
+
+    def __init__(self, part: slice, cells: Array) -> None:
+        self.part, self.cells = part, cells
+        changes = cells[1:] != cells[:-1]
+        self.starts: Array | None = None
+        if 8 * np.count_nonzero(changes) < len(cells):
+            self.starts = np.append(0, np.flatnonzero(changes) + 1)
+            self.cells, self.lengths = cells[self.starts], np.diff(self.starts, append=len(cells))
+
+    def sums(self, values: Array | None, count: int) -> Array:
+        """Of the values in each of `count` cells. None is 1 for every point."""
+        if self.starts is not None:
+            values = self.lengths if values is None else np.add.reduceat(values, self.starts)
+        return np.bincount(self.cells, values, count)
+
+    def look_up(self, by_cell: Array) -> Array:
+        found = by_cell.take(self.cells, mode="clip")
+        return found if self.starts is None else found.repeat(self.lengths)
 
 
 class Grid:
@@ -30,14 +54,17 @@ class Grid:
             corners = np.floor(local)
             local -= corners
             local -= 0.5
-            cells = corners[0] if len(x) == 1 else corners[0] * shape[1] + corners[1]
+            cells = corners[0]
+            for corner, length in zip(corners[1:], shape[1:], strict=True):
+                cells = cells * length + corner
             if not is_whole:
                 cells[((corners < 0) | (corners >= shape[:, None])).any(axis=0)] = shape.prod()
             self.cells[part] = cells
-            return np.bincount(self.cells[part], minlength=self.centres.shape[1] + 1)
+            return Chunk(part, self.cells[part]).sums(None, self.centres.shape[1] + 1)
 
         counts = np.sum(over_chunks(place, count, max(CHUNK_ROWS, 4 * corners.shape[1])), axis=0)
         self.counts: Array = counts[:-1]
+        self._chunks: dict[int, list[Chunk]] = {}
         if counts[-1]:
             self._place_outside(x, np.flatnonzero(self.cells == len(self.counts)), low[:, None])
 
@@ -63,7 +90,15 @@ class Grid:
 
     def members(self, chosen: Array) -> Array:
         """The points in the cells of a mask."""
-        return np.flatnonzero(chosen[self.cells]) if self.counts[chosen].any() else np.arange(0)
+        if not self.counts[chosen].any():
+            return np.arange(0)
+        return np.flatnonzero(np.hstack(self.over_chunks(lambda chunk: chunk.look_up(chosen))))
+
+    def over_chunks(self, task: Callable[[Chunk], Result], size: int = CHUNK_ROWS) -> list[Result]:
+        if size not in self._chunks:
+            cells = self.cells
+            self._chunks[size] = over_chunks(lambda at: Chunk(at, cells[at]), len(cells), size)
+        return list(in_parallel(task, self._chunks[size]))
 
 
 def _bulk(ordered: Array) -> tuple[Array, Array]:

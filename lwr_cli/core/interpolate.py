@@ -8,7 +8,8 @@ is jagged in x, but the fit is smooth in (x, radius), so the panels have both ax
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import groupby, product
 
 import numpy as np
 
@@ -16,9 +17,8 @@ from lwr_cli.core.arrays import Array, chebyshev_points
 from lwr_cli.core.basis import monomials
 from lwr_cli.core.batch import Problem
 from lwr_cli.core.estimates import Estimates
-from lwr_cli.core.grid import Grid
+from lwr_cli.core.grid import Chunk, Grid
 from lwr_cli.core.points import Points
-from lwr_cli.core.work import over_chunks
 
 TOLERANCE = 5e-8  # at the nodes, in units of the scale of y
 FROM_QUERIES = 400
@@ -28,7 +28,7 @@ FROM_QUERIES = 400
 class Scheme:
     nodes: tuple[int, ...]  # along each axis
     widths: tuple[float, ...]  # of a panel, in bandwidths
-    lengths: tuple[int, ...]  # terms in the first axis, for each power of the second
+    degrees: tuple[float, ...]  # of the polynomial along each axis; mixed terms share them
     crowd: int  # the queries that make a panel worth its nodes
     refinements: int = 8
 
@@ -37,11 +37,15 @@ class Scheme:
         return [points / (2 * points[-1]) for points in map(chebyshev_points, self.nodes)]
 
     @cached_property
+    def exponents(self) -> list[tuple[int, ...]]:
+        every = product(*(range(int(degree) + 1) for degree in self.degrees))
+        return [powers for powers in every if sum(np.divide(powers, self.degrees)) < 1 + 1e-9]
+
+    @cached_property
     def matrices(self) -> tuple[Array, Array]:
         """The terms at the nodes (terms, nodes), and its least-squares inverse."""
-        table = np.array([(i, j) for j, length in enumerate(self.lengths) for i in range(length)])
         nodes = np.stack(np.meshgrid(*self.positions, indexing="ij")).reshape(len(self.nodes), -1)
-        terms = monomials(nodes, table)
+        terms = monomials(nodes, np.array(self.exponents))
         sizes = np.abs(terms).max(axis=1)
         return terms, np.linalg.pinv(terms / sizes[:, None]) / sizes
 
@@ -105,9 +109,7 @@ class Panels:
             coefficients = np.zeros((len(fitted), fitted.shape[2], len(grid.counts)))
             coefficients[..., crowded] = fitted.swapaxes(1, 2)
             if passed.any():
-                over_chunks(
-                    lambda part: self._evaluate(coefficients, grid, part, out), len(queries)
-                )
+                grid.over_chunks(partial(self._evaluate, coefficients, grid, out))
         return grid.members(~passed & ~missed), grid.members(missed)
 
     def _fit_panels(self, grid: Grid, cells: Array, units: Array) -> tuple[Array, Array, Array]:
@@ -134,21 +136,23 @@ class Panels:
             scales[slopes] = self.size / units[:, None, None] + 1e-4 * sizes[slopes]
         return np.asarray(TOLERANCE * scales)
 
-    def _evaluate(self, coefficients: Array, grid: Grid, part: slice, out: Array) -> None:
-        """Horner's rule along the first axis, inside Horner's rule along the second."""
-        cells, local = grid.cells[part], grid.local[:, part]
-        inner, taken = np.empty((2, len(cells)))
-        for field, total in zip(coefficients, out[:, part], strict=True):
-            groups = np.split(field, np.cumsum(self.scheme.lengths)[:-1])
-            for step, group in enumerate(reversed(groups)):
-                into = inner if step else total
-                group[-1].take(cells, out=into, mode="clip")
-                for coefficient in group[-2::-1]:
-                    into *= local[0]
-                    into += coefficient.take(cells, out=taken, mode="clip")
-                if step:
-                    total *= local[1]
-                    total += inner
+    def _evaluate(self, coefficients: Array, grid: Grid, out: Array, chunk: Chunk) -> None:
+        for field, values in zip(coefficients, out, strict=True):
+            terms = list(zip(self.scheme.exponents, field, strict=True))[::-1]
+            values[chunk.part] = _horner(terms, grid.local[:, chunk.part], chunk)
+
+
+def _horner(terms: list[tuple[tuple[int, ...], Array]], local: Array, chunk: Chunk) -> Array:
+    """Horner's rule, one axis inside another. The terms are in falling order of exponents."""
+    if not len(local):
+        return chunk.look_up(terms[0][1])
+    groups = groupby(terms, lambda term: term[0][-len(local)])
+    inner = (_horner(list(group), local[1:], chunk) for _, group in groups)
+    total = next(inner)
+    for addend in inner:
+        total *= local[0]
+        total += addend
+    return total
 
 
 def _fill(estimates: Estimates, places: Array, found: Estimates) -> None:

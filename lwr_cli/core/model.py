@@ -52,7 +52,8 @@ class Model:
         """`planned` names what will be asked of the training rows, so that one pass serves."""
         sample.check(settings)
         self.sample, self._requested = sample, settings
-        self._data, self.used = sample.complete()
+        self._data, self._places = sample.complete(settings)
+        self.used = sample.usable
         self.settings = choose_bandwidth(self._data, settings)
         self._curve = Curve(self._data, self.settings, planned)
         self._uncertainty = Uncertainty(self._curve)
@@ -102,7 +103,7 @@ class Model:
     def robustness(self) -> Array:
         """The weight that the last robust refit gave each row, from 0 to 1."""
         weights = self._curve.robustness
-        return scatter(np.ones(len(self._data.y)) if weights is None else weights, self.used)
+        return self._in_input_order(np.ones(len(self._data.y)) if weights is None else weights)
 
     @property
     def dropped(self) -> list[int]:
@@ -172,7 +173,7 @@ class Model:
     ) -> Array:
         """Residuals from a robust fit over a robust local scale: of the model's rows, or others."""
         if x is None or y is None:
-            return scatter(self._outliers.at_rows, self.used)
+            return self._in_input_order(self._outliers.at_rows)
         scale, centre = self._answer(x, self._outliers.expectation, weights)
         scores = (self._outliers.stabilise(as_column(y, "y", len(scale))) - centre) / scale
         return np.where(np.isfinite(scores), scores, np.nan)
@@ -185,6 +186,9 @@ class Model:
     def covering_tau(self, x: ArrayLike) -> tuple[float, ...] | None:
         """A tau that gives each row of x some data in reach, if the present one does not."""
         return self._curve.covering_tau(self._data.shifted(self.sample.like_x(x)))
+
+    def _in_input_order(self, values: Array) -> Array:
+        return scatter(values, self._places, len(self.used))
 
     def _fields(self, at: Points, wanted: Wanted) -> Array:
         found = self._curve.estimate(at, wanted)
@@ -203,7 +207,7 @@ class Model:
             points = self.sample.like_x(x)
             w = None if weights is None else as_column(weights, "weights", points.shape[1])
             return self._answer_at(points, w, compute)
-        answer = scatter(compute(self._data.rows, self._data.precision), self.used)
+        answer = self._in_input_order(compute(self._data.rows, self._data.precision))
         if not self.used.all():
             rest = self.sample.take(np.flatnonzero(~self.used))
             answer[:, ~self.used] = self._answer_at(rest.x, rest.weights, compute)
@@ -214,6 +218,6 @@ class Model:
     ) -> Array:
         known = all_finite(*x)
         if not known.any():  # one row stands in, so that the answer still has its fields
-            return scatter(compute(Points(self._data.rows.x[:, :1]), 1.0)[:, :0], known)
+            return scatter(compute(Points(self._data.rows.x[:, :1]), 1.0)[:, :0], known, len(known))
         at = self._data.shifted(x.compress(known, axis=1))
-        return scatter(compute(at, 1.0 if w is None else w[known]), known)
+        return scatter(compute(at, 1.0 if w is None else w[known]), known, len(known))

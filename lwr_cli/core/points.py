@@ -39,7 +39,9 @@ class Points:
     @cached_property
     def ordered(self) -> tuple[Array, Array]:
         """The order that sorts the points, and the sorted points."""
-        order = _argsort(self.x[0])
+        if (self.x[0, 1:] > self.x[0, :-1]).all():
+            return np.arange(len(self)), self.x
+        order = argsort(self.x[0])
         ordered = self.x.take(order, axis=1)
         if len(self.x) > 1 and (ordered[0, 1:] == ordered[0, :-1]).any():
             order = np.lexsort(self.x[::-1])
@@ -50,6 +52,8 @@ class Points:
     def distinct(self) -> tuple[Array, Array]:
         """The sorted points without ties, and each point's place among them."""
         order, ordered = self.ordered
+        if ordered is self.x:
+            return ordered, order
         first = np.ones(len(self), dtype=bool)
         first[1:] = (ordered[:, 1:] != ordered[:, :-1]).any(axis=0)
         places = np.empty_like(order)
@@ -65,7 +69,7 @@ class Points:
         return self._grids[key]
 
 
-def _argsort(values: Array) -> Array:
+def argsort(values: Array) -> Array:
     """Three times as fast as numpy's on large arrays, where it sorts numbers far faster."""
     if len(values) < 10_000:
         return np.argsort(values)

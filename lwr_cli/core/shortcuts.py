@@ -21,7 +21,7 @@ SAMPLED_ROWS = 600
 def shortcut_for(data: Data) -> Shortcut:
     rows, axes = len(data.y), len(data.rows.x)
     if axes == 1 and rows >= CONDENSED_FROM_ROWS:
-        return _Condensed()
+        return _Condensed(data)
     if axes > 2 and rows > 2 * SAMPLED_ROWS:  # where a whole fit is quadratic
         return _Sampled(data)
     return lambda curve: None
@@ -42,24 +42,27 @@ class _Sampled:
 class _Condensed:
     """Both are sums of smooth functions over the rows, so one set of pseudo-rows serves all."""
 
-    rows: Rows | None = None
+    def __init__(self, data: Data) -> None:
+        self.data, self.widths = data, np.full(1, np.inf)
+        self.mean = np.asarray(np.average(data.y, weights=data.weights))
 
     def __call__(self, curve: Curve) -> tuple[float, float] | None:
-        data, widths = curve.data, curve.data.rows.extent / CELLS
-        if curve.neighbourhood.narrowest < (16 if curve.neighbourhood.kernel.kinks else 2) * widths:
-            return None
-        if self.rows is None:
-            self.rows, mean = (
-                condense(curve.loaded_rows(), widths, 4),
-                np.average(data.y, weights=data.weights),
-            )
-            self.flat = mean_deviance(curve, data.y, np.asarray(mean), data.weights)
-            self.constant = self.flat - self._varying_part(curve, self.rows, np.asarray(mean))
+        near, points = curve.neighbourhood, self.data.rows
+        if (needed := near.narrowest / (16 if near.kernel.kinks else 2)) < self.widths:
+            widths = np.minimum(needed / 2, points.extent / CELLS)
+            if 8 * points.occupied > widths * len(points) and self.widths < np.inf:
+                return None
+            self._condense(curve, widths)
         curve.stand_in = self.rows
         df = float(np.nansum(self.rows.table()[0] * curve.influence(self.rows.points)))
         fit = curve.estimate(self.rows.points).get("value")
         deviance = self.constant + self._varying_part(curve, self.rows, fit)
         return (df, deviance) if deviance > 1e-6 * self.flat else None  # else it cancels away
+
+    def _condense(self, curve: Curve, widths: Array) -> None:
+        self.widths, self.rows = widths, condense(curve.loaded_rows(), widths, 4)
+        self.flat = mean_deviance(curve, self.data.y, self.mean, self.data.weights)
+        self.constant = self.flat - self._varying_part(curve, self.rows, self.mean)
 
     def _varying_part(self, curve: Curve, rows: Rows, fit: Array) -> float:
         """The part of a deviance that depends on the fit is linear in y, so two y give it."""

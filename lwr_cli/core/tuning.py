@@ -13,12 +13,13 @@ BINNINGS = {
     (2, "gaussian"): Binning(cell=1, nodes=10, detail=0.35, share=1e-4),
 }
 # Of a six-term panel, in bandwidths. The rougher the kernel, the rougher the fit.
-PANEL_WIDTHS = {"gaussian": 0.25, "tricube": 0.08, "epanechnikov": 0.008}
+PANEL_WIDTHS = {"tricube": 0.08, "epanechnikov": 0.008}
 
-# Few nodes but many terms, and the reverse. The narrow panels are the cells of the binning.
-WIDE = Scheme(nodes=(16,), widths=(2,), lengths=(13,), crowd=24)
-NARROW = Scheme(nodes=(6,), widths=(1 / 32,), lengths=(4,), crowd=48, refinements=0)
-SQUARE = Scheme(nodes=(15, 15), widths=(2, 2), lengths=tuple(range(14, 0, -1)), crowd=450)
+# For the Gaussian. Wide panels need few nodes, and narrow ones, the binning's cells, few terms.
+WIDE = Scheme(nodes=(16,), widths=(2,), degrees=(12,), crowd=24)
+NARROW = Scheme(nodes=(6,), widths=(1 / 32,), degrees=(3,), crowd=48, refinements=0)
+WITH_RADIUS = Scheme(nodes=(11, 5), widths=(1, 0.06), degrees=(9, 3.4), crowd=80)
+SQUARE = Scheme(nodes=(15, 15), widths=(2, 2), degrees=(13, 13), crowd=450)
 
 
 def binning_for(near: Neighbourhood) -> Binning | None:
@@ -27,11 +28,13 @@ def binning_for(near: Neighbourhood) -> Binning | None:
 
 def schemes_for(near: Neighbourhood, on_lattice: bool) -> list[Scheme]:
     """Each scheme answers for the nodes of the next, and for the queries that the next leaves."""
-    width, is_smooth = PANEL_WIDTHS[near.kernel.name], not near.kernel.kinks
-    if len(near.scale) == 1 and near.nearest:
-        return [Scheme(nodes=(7, 4), widths=(width, width / 4), lengths=(6, 4, 2), crowd=56)]
-    if len(near.scale) == 1:
-        return [WIDE, NARROW] if is_smooth else [Scheme((9,), (width,), (6,), crowd=18)]
-    if len(near.scale) == 2 and is_smooth and not near.nearest:
+    axes, width = len(near.scale), PANEL_WIDTHS.get(near.kernel.name)
+    if axes == 1 and width and near.nearest:
+        return [Scheme(nodes=(7, 4), widths=(width, width / 4), degrees=(5, 2.5), crowd=56)]
+    if axes == 1 and width:
+        return [Scheme(nodes=(9,), widths=(width,), degrees=(5,), crowd=18)]
+    if axes == 1:
+        return [WITH_RADIUS] if near.nearest else [WIDE, NARROW]
+    if axes == 2 and not width and not near.nearest:
         return [replace(SQUARE, crowd=6, refinements=2) if on_lattice else SQUARE]
     return []
