@@ -72,6 +72,7 @@ def run(arguments: list[str]) -> int:
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the core runs its own threads
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # numpy reuses what Arrow frees
     os.environ.pop("GITHUB_ACTIONS", None)  # or typer writes colour codes to the log
     gc.set_threshold(200_000)  # imports make many objects and no garbage
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that no partial file stays

@@ -27,6 +27,11 @@ def median(values: Array) -> float:
     return float(parted[half] if len(values) % 2 else (parted[half] + parted[:half].max()) / 2)
 
 
+def known_sum(values: Array) -> float:
+    """np.nansum, but with no copy where nothing is NaN."""
+    return float(np.nansum(values) if np.isnan(total := values.sum()) else total)
+
+
 def typical_size(deviations: Array) -> float:
     """A size that one wild value does not move: the median, or the mean where that is 0."""
     return float(middle(np.abs(sample(deviations))) or np.abs(deviations).mean() or 1.0)

@@ -8,7 +8,7 @@ from lwr_cli.core.arrays import Array, sample
 from lwr_cli.core.points import kd_order
 from lwr_cli.core.tree import Tree
 
-BLOCK_QUERIES = 32
+BLOCK_QUERIES = 16  # for each predictor, where there are several
 BATCH_NUMBERS = 2**20  # in a batch's largest array: smaller ones spend their time in Python
 BLOCK_NUMBERS = 2**22  # the same for a lone block, for the memory
 SEARCH_PAIRS = 2**20
@@ -46,8 +46,8 @@ class Blocks:
         elif len(x) == 1:
             self.starts = _cuts(x[0], bandwidth, places, tree.x[0])
         else:
-            self.order = kd_order(x / tree.scale[:, None], BLOCK_QUERIES)
-            self.starts = np.arange(0, len(radius), BLOCK_QUERIES)
+            self.order = kd_order(x / tree.scale[:, None], BLOCK_QUERIES * len(x))
+            self.starts = np.arange(0, len(radius), BLOCK_QUERIES * len(x))
         self.sizes = np.diff(self.starts, append=len(radius))
         self.boxes, self.widest = self._bounds(x), self._bounds(widest)[0]
         self.reach, self.kinks = reach * self._bounds(radius)[1], self._bounds(places)

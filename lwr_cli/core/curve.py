@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from lwr_cli.core import basis
-from lwr_cli.core.arrays import Array, median
+from lwr_cli.core.arrays import Array, known_sum, median
 from lwr_cli.core.batch import Problem
 from lwr_cli.core.condense import Rows
 from lwr_cli.core.data import Data
@@ -149,8 +149,7 @@ class Curve:
 
     @property
     def df(self) -> float:
-        leverages = self.leverages()
-        return float(np.nansum(leverages) if np.isnan(total := leverages.sum()) else total)
+        return known_sum(self.leverages())
 
     def covering_tau(self, queries: Points) -> tuple[float, ...] | None:
         near = self.neighbourhood

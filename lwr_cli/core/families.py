@@ -55,7 +55,7 @@ FAMILIES = {
     "gaussian": Family(
         link=_identity,
         mean=_identity,
-        variance=np.ones_like,
+        variance=lambda mean: np.broadcast_to(1.0, mean.shape),
         deviance=lambda y, mean: (y - mean) ** 2,
         stabilise=_identity,
         unstabilise=_identity,

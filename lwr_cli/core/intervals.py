@@ -1,11 +1,12 @@
 """Confidence and prediction intervals."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from lwr_cli.core.arrays import Array
+from lwr_cli.core.arrays import Array, known_sum
 from lwr_cli.core.curve import Curve
 from lwr_cli.core.data import is_binary
 from lwr_cli.core.estimates import Wanted
@@ -47,7 +48,7 @@ class Uncertainty:
         """δ = n - 2 tr L + tr LᵀL, which is n - df for a global model."""
         norms, leverages = self.curve.at_rows(SAMPLING).get("norm"), self.curve.leverages()
         returned = leverages if self.curve.settings.is_global else norms
-        return float(np.nansum(1 - 2 * leverages + returned, where=self.kept))
+        return known_sum((1 - 2 * leverages + returned) * self.kept)
 
     @cached_property
     def sigma(self) -> float:
@@ -60,7 +61,7 @@ class Uncertainty:
                 "interval. Use a larger tau or span, or a lower degree."
             )
         squares = self.data.precision * (self.data.y - self.curve.at_rows().get("value")) ** 2
-        return float(np.sqrt(np.nansum(squares, where=self.kept) / self.residual_df))
+        return math.sqrt(known_sum(squares * self.kept) / self.residual_df)
 
     def band(self, queries: Points, weights: Array | float, settings: BandSettings) -> Array:
         """se, lower and upper. `weights` are those of the rows that a prediction is for."""
@@ -79,13 +80,13 @@ class Uncertainty:
             ceiling = np.maximum(factor, 1 / self.data.precision.mean())
             factor, df = np.minimum(factor * inflation, ceiling), min(df, local_df)
         quantile = float(stdtrit(min(df, 1e9), (1 + settings.level) / 2))
-        se = np.sqrt(noise * factor * family.variance(fit))
+        se = np.sqrt(noise * factor * (spread := family.variance(fit)))
         if settings.interval == "prediction":
             margin = quantile * np.sqrt(noise * (factor + 1 / weights))
             margin[np.isinf(margin)] = np.nan
             centre = family.stabilise(fit)
             return np.array([se, *map(family.unstabilise, (centre - margin, centre + margin))])
-        centre, margin = family.link(fit), quantile * se / family.variance(fit)
+        centre, margin = family.link(fit), quantile * se / spread
         band = np.array([se, family.mean(centre - margin), family.mean(centre + margin)])
         if family.derivatives:
             self._bound_limits(queries, fit, band[1:], settings.level)

@@ -35,8 +35,9 @@ class Neighbourhood:
         return self._with_radius(self.rows)
 
     def _with_radius(self, queries: Points) -> Points:
-        radius = self.distances(queries) / self.kernel.bandwidths_in_radius
-        return Points(np.vstack([queries.x, np.maximum(radius, NO_RADIUS)]))
+        radius = self.distances(queries)
+        radius /= self.kernel.bandwidths_in_radius
+        return Points(np.vstack([queries.x, np.maximum(radius, NO_RADIUS, out=radius)]))
 
     @cached_property
     def narrowest(self) -> Array:
@@ -51,23 +52,19 @@ class Neighbourhood:
             return self._distances_in_space(queries)
         rows, nearest = self.rows.ordered[1][0], self.nearest
         order, ordered = queries.ordered
+        midpoints = (rows[: len(rows) - nearest] + rows[nearest:]) / 2
         distances = np.empty(len(queries))
 
         def chunk(part: slice) -> None:
             # The nearest rows are a window, which moves on when q passes the midpoint of its
             # first row and the row after its last.
             at = ordered[0, part]
-            first = np.searchsorted(self._midpoints, at)
+            first = np.searchsorted(midpoints, at)
             reach = np.maximum(at - rows[first], rows[nearest - 1 :][first] - at)
-            distances[order[part]] = reach / self.scale[0]
+            distances[part if isinstance(order, slice) else order[part]] = reach / self.scale[0]
 
         over_chunks(chunk, len(queries))
         return distances
-
-    @cached_property
-    def _midpoints(self) -> Array:
-        rows = self.rows.ordered[1][0]
-        return np.asarray((rows[: len(rows) - self.nearest] + rows[self.nearest :]) / 2)
 
     def _distances_in_space(self, queries: Points) -> Array:
         x, places = queries.distinct

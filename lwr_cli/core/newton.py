@@ -92,6 +92,7 @@ class Likelihood:
         loss, gradient, hessian = (
             np.zeros((len(coefficients),) * n + needed.shape) for n in range(3)
         )
-        parts = zip(*over_chunks(over_rows, self.w.shape[1], 2**14), strict=True)
+        rows_in_cache = max(2**9, 2**14 // chosen[1].size)
+        parts = zip(*over_chunks(over_rows, self.w.shape[1], rows_in_cache), strict=True)
         loss[chosen], gradient[:, *chosen], hessian[:, :, *chosen] = map(sum, parts)
         return loss, gradient, hessian

@@ -22,19 +22,20 @@ def standardised_residuals(curve: Curve) -> Array:
     data, found = curve.data, curve.at_rows(SAMPLING)
     fit = found.get("value")
     left = 1 - 2 * curve.leverages() + data.precision * found.get("variance")
-    spread = left * np.maximum(curve.family.variance(fit), 1e-9) / data.precision
-    return np.where((left > INTERPOLATED) & data.counted, (data.y - fit) / np.sqrt(spread), np.nan)
+    left[(left <= INTERPOLATED) | ~data.counted] = np.nan
+    left *= np.maximum(curve.family.variance(fit), 1e-9) / data.precision
+    return np.asarray((data.y - fit) / np.sqrt(left, out=left))
 
 
 def noise_window(curve: Curve) -> tuple[Settings, float]:
     """Settings for a local mean of a measure of noise, and about how many rows it rests on."""
     data, leverages = curve.data, curve.leverages()
-    tau = curve.settings.tau
+    tau, rows = curve.settings.tau, len(leverages)
+    behind_a_fit = rows / max(curve.df, 1)
     narrow = isinstance(tau, tuple) and (np.array(tau) <= data.rows.extent / 3).all()
     if narrow and np.nanmax(leverages) < 1 / LEAST_ROWS:
-        return Settings(tau=tau, kernel=curve.settings.kernel, degree=0), 1 / np.nanmean(leverages)
-    rows = len(leverages)
-    nearest = min(rows, max(LEAST_ROWS, min(2 / np.nanmean(leverages), rows / 4)))
+        return Settings(tau=tau, kernel=curve.settings.kernel, degree=0), behind_a_fit
+    nearest = min(rows, max(LEAST_ROWS, min(2 * behind_a_fit, rows / 4)))
     return Settings(tau=None, span=nearest / rows, degree=0), 0.7 * nearest
 
 

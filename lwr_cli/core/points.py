@@ -37,10 +37,10 @@ class Points:
         return np.asarray(middle(gaps) * ordered.shape[1] / reach)
 
     @cached_property
-    def ordered(self) -> tuple[Array, Array]:
+    def ordered(self) -> tuple[Array | slice, Array]:
         """The order that sorts the points, and the sorted points."""
         if (self.x[0, 1:] > self.x[0, :-1]).all():
-            return np.arange(len(self)), self.x
+            return slice(None), self.x
         order = argsort(self.x[0])
         ordered = self.x.take(order, axis=1)
         if len(self.x) > 1 and (ordered[0, 1:] == ordered[0, :-1]).any():
@@ -52,8 +52,8 @@ class Points:
     def distinct(self) -> tuple[Array, Array]:
         """The sorted points without ties, and each point's place among them."""
         order, ordered = self.ordered
-        if ordered is self.x:
-            return ordered, order
+        if isinstance(order, slice):
+            return ordered, np.arange(len(self))
         first = np.ones(len(self), dtype=bool)
         first[1:] = (ordered[:, 1:] != ordered[:, :-1]).any(axis=0)
         places = np.empty_like(order)

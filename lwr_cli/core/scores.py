@@ -27,7 +27,7 @@ def measures(y: Array, fit: Array, weights: Array | None, family: FamilyName) ->
     if not len(y):
         y = fit = np.full(1, np.nan)
         weights = None
-    mse, spread = mean(np.square(y - fit)), mean(np.square(y - mean(y)))
+    mse, spread = mean((y - fit) ** 2), mean((y - mean(y)) ** 2)
     found = {
         "mse": mse,
         "rmse": math.sqrt(mse),

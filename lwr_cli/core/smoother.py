@@ -92,5 +92,7 @@ class Smoother:
         return self._plant(self.rows)
 
     def _plant(self, rows: Rows) -> Tree:
+        if self.axes > 1:
+            return Tree(rows, self.near.scale, 24)
         # Tricube times a product of two terms is a polynomial with this many coefficients.
         return Tree(rows, self.near.scale, 10 + 2 * max(self.problem.degree, 1))

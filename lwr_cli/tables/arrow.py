@@ -12,15 +12,17 @@ from lwr_cli.core.work import in_parallel
 Column = Any  # a pyarrow array, chunked or not
 
 
-def to_numpy(column: Column, kind: Any) -> Array:
-    """Cast to the Arrow type `kind`. Nulls become NaN."""
+def to_numpy(column: Column, kind: type[np.generic]) -> Array:
+    """Cast chunk by chunk, so that Arrow never holds a whole copy. Nulls become NaN."""
+    chunks, values = getattr(column, "chunks", [column]), np.empty(len(column), dtype=kind)
+    places = np.split(values, np.cumsum([len(chunk) for chunk in chunks], dtype=int)[:-1])
 
-    def convert(chunk: Column) -> Array:
-        cast = chunk.cast(kind, safe=False)
-        return cast.to_numpy(zero_copy_only=False) if cast.null_count else np.from_dlpack(cast)
+    def convert(at: int) -> None:
+        cast = chunks[at].cast(pa.from_numpy_dtype(kind), safe=False)
+        places[at][:] = cast.to_numpy(False) if cast.null_count else np.from_dlpack(cast)
 
-    chunks = getattr(column, "chunks", [column]) or [column.combine_chunks()]
-    return np.concatenate(list(in_parallel(convert, chunks)))
+    list(in_parallel(convert, range(len(chunks))))
+    return values
 
 
 def from_numpy(values: Array) -> Column:
@@ -42,7 +44,7 @@ def from_texts(texts: list[str]) -> Column:
 
 
 def matches(column: Column, pattern: str) -> Array:
-    return to_numpy(pc.match_substring_regex(column, f"^(?:{pattern})$"), pa.uint8()).view(bool)
+    return to_numpy(pc.match_substring_regex(column, f"^(?:{pattern})$"), np.uint8).view(bool)
 
 
 def as_text(column: Column) -> Column:
@@ -63,4 +65,4 @@ def trimmed(column: Column) -> Column:
 def encode(column: Column) -> tuple[list[str], Array]:
     """The distinct texts in order of appearance, and each cell's place among them."""
     distinct = pc.unique(column)
-    return distinct.to_pylist(), to_numpy(pc.index_in(column, value_set=distinct), pa.int64())
+    return distinct.to_pylist(), to_numpy(pc.index_in(column, value_set=distinct), np.int64)

@@ -115,11 +115,13 @@ def read_dataset(
     _refuse_totals(table, roles)
     table = replace(table, columns=list(table.columns))
     x = [predictor(at, like.predictors[n] if like else None) for n, at in enumerate(roles.x)]
-    y, about_y = np.full(len(table), np.nan), like.response if like else Variable("")
-    if roles.y is not None:
+    if roles.y is None:
+        y, about_y = np.full(len(table), np.nan), like.response if like else Variable("")
+    else:
         y, about_y = response(roles.y, like.response if like else None)
     weights = None if roles.weights is None else numbers(roles.weights)[0]
-    groups = {"": np.arange(len(table))} if roles.by is None else read_groups(table, roles.by)
+    every_row: Array = np.arange(len(table), dtype=np.int32)
+    groups = {"": every_row} if roles.by is None else read_groups(table, roles.by)
     sample = Sample(
         x[0][0][None] if len(x) == 1 else np.array([values for values, _ in x]), y, weights
     )

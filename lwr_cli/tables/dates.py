@@ -150,7 +150,7 @@ def _parse(text: arrow.Column, form: str) -> Array:
     """Microseconds since 1970 in UTC, or NEVER."""
     for zone in (None, "UTC") if form == ISO else ():
         with suppress(pa.ArrowInvalid):  # the usual case needs no pandas
-            return arrow.to_numpy(text.cast(pa.timestamp("us", zone)), pa.int64())
+            return arrow.to_numpy(text.cast(pa.timestamp("us", zone)), np.int64)
     import pandas as pd
 
     try:

@@ -25,7 +25,7 @@ def read_numbers(table: Table, index: int, decimal: str | None, hint: str | None
     expected = decimal or table.mark or hint
     if not table.separator or expected == "." or (expected is None and table.separator != ";"):
         with suppress(pa.ArrowException):
-            return Numbers(arrow.to_numpy(column, pa.float64()), column, table.mark)
+            return Numbers(arrow.to_numpy(column, np.float64), column, table.mark)
     text = pc.replace_substring_regex(arrow.trimmed(column), cells.MINUSES, "-")
     missing = arrow.matches(text, cells.MISSING)
     fits = {mark: missing | arrow.matches(text, pattern) for mark, pattern in cells.NUMBER.items()}
@@ -36,7 +36,7 @@ def read_numbers(table: Table, index: int, decimal: str | None, hint: str | None
     plain = pc.replace_substring(plain, ",", ".")
     is_missing = arrow.from_numpy(missing)
     nan = arrow.from_texts(["nan"])[0]
-    values = arrow.to_numpy(pc.if_else(is_missing, nan, plain), pa.float64())
+    values = arrow.to_numpy(pc.if_else(is_missing, nan, plain), np.float64)
     return Numbers(values, pc.if_else(is_missing, text, plain) if table.separator else column, mark)
 
 

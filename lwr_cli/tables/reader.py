@@ -170,8 +170,8 @@ class _Body:
 
 
 def _blank(column: arrow.Column) -> Any:
-    spaces = arrow.to_numpy(pc.utf8_is_space(column), pa.uint8())
-    return (spaces > 0) | (arrow.to_numpy(pc.binary_length(column), pa.int32()) == 0)
+    spaces = arrow.to_numpy(pc.utf8_is_space(column), np.uint8)
+    return (spaces > 0) | (arrow.to_numpy(pc.binary_length(column), np.int32) == 0)
 
 
 def _ragged(name: str, rows: Iterator[Record], width: int) -> InputError:
