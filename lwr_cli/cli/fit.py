@@ -26,6 +26,11 @@ EXAMPLES = [
     "lwr fit history.csv --outliers 5 --fail-on-outliers",
 ]
 
+Grid = Annotated[
+    int | None, option("Results", "--grid", "N", "Predict at N even steps of each predictor.")
+]
+Report = Annotated[Text, option("Output", "--report", "FILE", "Write the scores as JSON.")]
+
 
 @dataclass(frozen=True)
 class GateOptions:
@@ -52,13 +57,9 @@ def fit(
     results: ResultOptions,
     gates: GateOptions,
     form: FormatOptions,
-    grid: Annotated[
-        int | None, option("Results", "--grid", "N", "Predict at N even steps of each predictor.")
-    ] = None,
+    grid: Grid = None,
     output: TableOutput = None,
-    report: Annotated[
-        Text, option("Output", "--report", "FILE", "Write the scores as JSON.")
-    ] = None,
+    report: Report = None,
     quiet: Quiet = False,
 ) -> int:
     """Write each row with its fit and residual.

@@ -25,6 +25,16 @@ EXAMPLES = [
     "lwr sweep surface.csv --taus 0.2:0.5,0.4:1 --no-plot",
 ]
 
+Picture = Annotated[
+    Text,
+    option(
+        "Output",
+        "--plot",
+        "FILE",
+        "A .png, .svg or .pdf file. Default: STEM.sweep.png, after the input.",
+    ),
+]
+
 
 @dataclass(frozen=True)
 class SweepOptions:
@@ -58,15 +68,7 @@ def sweep(
     model: ModelOptions,
     form: FormatOptions,
     output: TableOutput = None,
-    plot: Annotated[
-        Text,
-        option(
-            "Output",
-            "--plot",
-            "FILE",
-            "A .png, .svg or .pdf file. Default: STEM.sweep.png, after the input.",
-        ),
-    ] = None,
+    plot: Picture = None,
     no_plot: Annotated[bool, option("Output", "--no-plot", None, "Draw nothing.")] = False,
     quiet: Quiet = False,
 ) -> int:
@@ -77,10 +79,7 @@ def sweep(
     from lwr_cli.jobs import reading, sweeping
 
     is_demo = data.file is None and _has_no_input()
-    if plot is not None and no_plot:
-        raise InputError("--plot and --no-plot contradict each other. Give only one.")
-    if plot is None and not no_plot:
-        plot = f"{'demo' if is_demo else data.stem}.sweep.png"
+    plot = _picture_path(plot, no_plot, "demo" if is_demo else data.stem)
     kind, output = "" if plot is None else picture_format(plot), "-" if output is None else output
     messages = Messages(quiet)
     said = ["No file was given, so this is the example data of lwr generate."] * is_demo
@@ -102,6 +101,12 @@ def sweep(
                 run.write(file, output)
     said += [*run.summary(), *[f"Saved {plot}."] * bool(plot)]
     return messages.finish([] if outputs.pipe_closed else said)
+
+
+def _picture_path(plot: Text, no_plot: bool, stem: str) -> Text:
+    if plot is not None and no_plot:
+        raise InputError("--plot and --no-plot contradict each other. Give only one.")
+    return f"{stem}.sweep.png" if plot is None and not no_plot else plot
 
 
 def _has_no_input() -> bool:

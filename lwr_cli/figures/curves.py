@@ -11,6 +11,7 @@ from lwr_cli.figures.scene import Layer, Scene
 from lwr_cli.figures.style import COLOURS, GREY, label, name_axis
 
 STEPS = (1_000, 20_000)  # the least and the most along a curve
+SHADE: dict[str, Any] = {"alpha": 0.2, "lw": 0, "zorder": 2.5}
 
 
 def draw_curves(axes: Axes, scene: Scene, layers: list[Layer]) -> None:
@@ -37,13 +38,9 @@ def draw_curves(axes: Axes, scene: Scene, layers: list[Layer]) -> None:
             label=name,
         )
         if band := scene.interval(layer, steps[None]):
-            shade: dict[str, Any] = {
-                "color": colour,
-                "alpha": 0.2,
-                "lw": 0,
-                "label": scene.band_name,
-            }
-            axes.fill_between(axis.drawn(steps), band.lower, band.upper, zorder=2.5, **shade)
+            axes.fill_between(axis.drawn(steps), band.lower, band.upper, color=colour, **SHADE)
+    if scene.band:  # one key for all the bands, after the names of the groups
+        axes.fill([], [], color=COLOURS[0] if is_alone else GREY, label=scene.band_name, **SHADE)
     slack, (bottom, top) = (high - low) * (0.3 if scene.band else 0.05), axes.get_ylim()
     axes.set_ylim(max(bottom, low - slack), min(top, high + slack))
     name_axis(axes, "x", axis)

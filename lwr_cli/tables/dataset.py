@@ -120,12 +120,15 @@ def read_dataset(
     else:
         y, about_y = response(roles.y, like.response if like else None)
     weights = None if roles.weights is None else numbers(roles.weights)[0]
-    every_row: Array = np.arange(len(table), dtype=np.int32)
-    groups = {"": every_row} if roles.by is None else read_groups(table, roles.by)
-    sample = Sample(
-        x[0][0][None] if len(x) == 1 else np.array([values for values, _ in x]), y, weights
-    )
-    return Dataset(table, roles, sample, [about for _, about in x], about_y, groups)
+    stacked = x[0][0][None] if len(x) == 1 else np.array([values for values, _ in x])
+    sample = Sample(stacked, y, weights)
+    return Dataset(table, roles, sample, [about for _, about in x], about_y, _groups(table, roles))
+
+
+def _groups(table: Table, roles: Roles) -> dict[str, Array]:
+    if roles.by is None:
+        return {"": np.arange(len(table), dtype=np.int32)}
+    return read_groups(table, roles.by)
 
 
 def _refuse_totals(table: Table, roles: Roles) -> None:
