@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test bench coverage docs
+.PHONY: demo test bench scaling coverage docs
 
 demo: $(VENV)/.has-lwr
 	$(BIN)/lwr plot sample_data/log.csv --tau 0.1 -o demo.png
@@ -17,6 +17,10 @@ test: $(VENV)/.has-test $(VENV)/.has-lint
 bench: $(VENV)/.has-bench
 	$(BIN)/python -m compileall -q lwr_cli
 	$(BIN)/python benchmarks/speed.py $(JOBS)
+
+scaling: $(VENV)/.has-lwr
+	$(BIN)/python -m compileall -q lwr_cli
+	$(BIN)/python benchmarks/scaling.py $(JOBS)
 
 coverage: $(VENV)/.has-lwr
 	$(BIN)/python benchmarks/coverage.py

@@ -90,7 +90,8 @@ def kernel_reg(tau):
         from statsmodels.nonparametric.kernel_regression import KernelReg
 
         def work():
-            model = KernelReg(y, x, "c" * x.shape[1], bw=[tau] * x.shape[1] if tau else "cv_ls")
+            widths = [tau] * x.shape[1] if tau else "cv_ls"
+            model = KernelReg(y, x, "c" * x.shape[1], bw=widths, rng=0)
             return model.fit()[0], {"tau": model.bw}
 
         seconds, answer = timed(work, repeats)
