@@ -1,12 +1,14 @@
 """Condensed rows and interpolated queries against the definition."""
 
+import gc
+
 import numpy as np
 import oracle
 import pytest
 from designs import DESIGNS, make
 from oracle import assert_close
 
-from lwr_cli.core import fit, local
+from lwr_cli.core import fit, local, smoother
 
 pytestmark = pytest.mark.usefixtures("fast_path")
 
@@ -81,6 +83,41 @@ def test_robust_refits(design):
     x, y = make(design, rows=1500)
     y[::50] += 6
     assert_close(fit(x, y, span=0.5, robust=2).fitted, oracle.fit(x, y, span=0.5, robust=2), y)
+
+
+@pytest.mark.parametrize("design", ["normal", "heavy tails", "gap"])
+@pytest.mark.parametrize("robust", [0, 2])
+def test_the_tails_need_a_tree_of_few_rows(design, robust, monkeypatch):
+    sizes, plant = [], smoother.Smoother._plant
+
+    def counting(self, rows):
+        sizes.append(len(rows.points))
+        return plant(self, rows)
+
+    monkeypatch.setattr(smoother.Smoother, "_plant", counting)
+    x, y = make(design, rows=100_000)
+    at = np.r_[np.sort(x[:, 0])[[0, 5, -6, -1]], x.min() - 2, x.max() + 2][:, None]
+    model = fit(x, y, span=0.15, robust=robust)
+    assert_close(model.predict(at), oracle.fit(x, y, at, span=0.15, weights=model.robustness), y)
+    assert max(sizes) < len(y) / 2
+
+
+def test_slabs_of_rows_join_up(monkeypatch):
+    monkeypatch.setattr(smoother, "SLAB_QUERIES", 700)
+    x, y = make("normal", rows=1500)
+    assert_close(fit(x, y, span=0.3, robust=2).fitted, oracle.fit(x, y, span=0.3, robust=2), y)
+
+
+def test_a_refit_frees_the_trees_of_the_last():
+    x, y = make(rows=500)
+
+    def trees():
+        gc.collect()
+        return sum(type(thing) is smoother.Tree for thing in gc.get_objects())
+
+    before, model = trees(), fit(x, y, span=0.3, robust=10)
+    model.predict(x)
+    assert trees() - before <= 2
 
 
 @pytest.mark.parametrize("width", [{"tau": 0.3}, {"span": 0.3}])

@@ -25,7 +25,7 @@ class Blocks:
     """x (axes, n) are distinct queries, sorted by their first axis; `alone` gives each a block.
 
     Each has a `radius` and the `widest` cell that it may take whole. `kinks` and `reach` are the
-    kernel's, in bandwidths.
+    kernel's, in bandwidths. Blocks outlive a refit, so they do not keep the tree and its loads.
     """
 
     def __init__(
@@ -38,7 +38,7 @@ class Blocks:
         reach: float,
         alone: bool,
     ) -> None:
-        self.tree, self.order = tree, np.arange(len(radius))
+        self.order = np.arange(len(radius))
         bandwidth = radius * tree.scale[0]
         places = x[0] + np.outer(kinks if len(x) == 1 else (), bandwidth)
         if alone:
@@ -52,7 +52,7 @@ class Blocks:
         self.boxes, self.widest = self._bounds(x), self._bounds(widest)[0]
         self.reach, self.kinks = reach * self._bounds(radius)[1], self._bounds(places)
         self.kinks += np.multiply.outer([[-1e-9], [1e-9]], self.reach * tree.scale[0])
-        self.parts = self._parts()
+        self.parts = self._parts(tree)
 
     def _bounds(self, values: Array) -> Array:
         values = values.take(self.order, axis=-1)
@@ -60,21 +60,21 @@ class Blocks:
             [f.reduceat(values, self.starts, axis=-1) for f in (np.minimum, np.maximum)]
         )
 
-    def _parts(self) -> list[Array]:
+    def _parts(self, tree: Tree) -> list[Array]:
         """Runs of blocks, each short enough to search at once."""
         blocks = np.arange(len(self.starts))
-        if len(blocks) * self.tree.counts[0] <= SEARCH_PAIRS:
+        if len(blocks) * tree.counts[0] <= SEARCH_PAIRS:
             return [blocks]
-        most = np.bincount(self._search(sample(blocks, 16))[0], minlength=1).max() + 16
+        most = np.bincount(self._search(tree, sample(blocks, 16))[0], minlength=1).max() + 16
         return np.array_split(blocks, min(len(blocks), 1 + len(blocks) * most // SEARCH_PAIRS))
 
-    def _search(self, part: Array) -> tuple[Array, Array]:
+    def _search(self, tree: Tree, part: Array) -> tuple[Array, Array]:
         boxes, kinks = self.boxes[..., part], self.kinks[..., part]
-        return self.tree.search(boxes, self.reach[part], self.widest[part], kinks)
+        return tree.search(boxes, self.reach[part], self.widest[part], kinks)
 
-    def batches(self, part: Array, terms: int) -> list[Batch]:
+    def batches(self, tree: Tree, part: Array, terms: int) -> list[Batch]:
         """Blocks of about the same shape go together, so that little is spent on filling."""
-        tree, (block, cells), batches = self.tree, self._search(part), []
+        (block, cells), batches = self._search(tree, part), []
         counts = np.bincount(block, minlength=len(part))
         firsts = np.cumsum(counts) - counts
         widths = np.where(cells >= tree.counts[0], tree.high[0, cells] - tree.low[0, cells], 0)

@@ -46,6 +46,15 @@ class Neighbourhood:
             return self.scale
         return np.asarray(self.scale * self.locate(Points(sample(self.rows.x, 128))).x[-1].min())
 
+    def in_reach(self, rows: Array, x: Array, radius: Array) -> tuple[Array, Array]:
+        """With one predictor: the edges of the stretches that x reaches, and the rows in them."""
+        reach = radius * self.scale[0] * self.kernel.horizon * (1 + 1e-9)
+        starts, ends = np.sort(np.nextafter([x - reach, x + reach], [[-np.inf], [np.inf]]))
+        breaks = np.flatnonzero(starts[1:] > ends[:-1])
+        edges = np.sort(np.r_[starts[0], ends[breaks], starts[breaks + 1], ends[-1]])
+        inside = over_chunks(lambda part: np.searchsorted(edges, rows[part]) % 2 == 1, len(rows))
+        return edges, np.concatenate(inside)
+
     def distances(self, queries: Points) -> Array:
         """From each query to its `nearest`-th row, over `scale`."""
         if len(self.scale) > 1:

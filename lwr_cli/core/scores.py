@@ -1,6 +1,7 @@
 """How well a curve fits: degrees of freedom, mean deviance, leave-one-out and aicc."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +10,7 @@ from lwr_cli.core.arrays import Array
 from lwr_cli.core.curve import Curve
 from lwr_cli.core.families import FAMILIES, Family
 from lwr_cli.core.points import Points
-from lwr_cli.core.work import computing
+from lwr_cli.core.work import computing, over_chunks
 from lwr_cli.settings import FamilyName
 
 # A leverage this near 1 has too few digits left. Such rows are refitted while that is cheap.
@@ -21,13 +22,19 @@ REFITTED_ROWS = 10**6
 def measures(y: Array, fit: Array, weights: Array | None, family: FamilyName) -> dict[str, float]:
     """The usual errors of a fit that has no gaps."""
 
-    def mean(values: Array) -> float:
-        return float(values.mean() if weights is None else values @ weights / weights.sum())
+    def mean(of: Callable[[Array, Array], Array]) -> float:
+        def total(part: slice) -> float:
+            values = of(y[part], fit[part])
+            return float(values.sum() if weights is None else values @ weights[part])
+
+        return float(np.sum(over_chunks(total, len(y))) / mass)
 
     if not len(y):
         y = fit = np.full(1, np.nan)
         weights = None
-    mse, spread = mean((y - fit) ** 2), mean((y - mean(y)) ** 2)
+    mass = len(y) if weights is None else weights.sum()
+    centre = mean(lambda y, _: y)
+    mse, spread = mean(lambda y, fit: (y - fit) ** 2), mean(lambda y, _: (y - centre) ** 2)
     found = {
         "mse": mse,
         "rmse": math.sqrt(mse),
@@ -36,10 +43,14 @@ def measures(y: Array, fit: Array, weights: Array | None, family: FamilyName) ->
     if family != "gaussian":
         found["deviance"] = _deviance(FAMILIES[family], y, fit, weights)
     if family == "binomial":
-        chances = np.clip(fit, 1e-15, 1 - 1e-15)
-        found["accuracy"] = mean(np.where(fit > 0.5, y, 1 - y))
-        found["log_loss"] = -mean(y * np.log(chances) + (1 - y) * np.log1p(-chances))
+        found["accuracy"] = mean(lambda y, fit: np.where(fit > 0.5, y, 1 - y))
+        found["log_loss"] = mean(_log_losses)
     return found
+
+
+def _log_losses(y: Array, fit: Array) -> Array:
+    chances = np.clip(fit, 1e-15, 1 - 1e-15)
+    return np.asarray(-y * np.log(chances) - (1 - y) * np.log1p(-chances))
 
 
 def mean_deviance(curve: Curve, y: Array, fit: Array, weights: Array | None) -> float:

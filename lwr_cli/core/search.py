@@ -48,16 +48,15 @@ class Search:
     tree: Tree
     binning: Binning | None = None  # if the tree's rows came from a grid
     bin_widths: Array | None = None
+    scope: bytes = b""  # names the rows in the tree, if they are not all there
     cells: float = 1  # the width of condensed tree cells, over the kernel's limit; 0 for raw rows
     careful: bool = False  # each query alone, in its own basis, with every row that has weight
 
     def solve(self, x: Array, radius: Array, wanted: Wanted) -> Iterator[Answer]:
         memo = Memo(0) if self.careful else self.memo  # a careful basis depends on the weights
-        key = (
-            (self.binning, self.cells, x.tobytes(), radius.tobytes())
-            if memo.kept or memo.room
-            else ()
-        )
+        key: Hashable = ()
+        if memo.kept or memo.room:
+            key = (self.binning, self.scope, self.cells, x.tobytes(), radius.tobytes())
         blocks = memo.recall(key, partial(self._blocks, x, radius), 8 * x.size)
 
         def answer(batch: Batch) -> Answer:
@@ -74,10 +73,10 @@ class Search:
             return Answer(members, solved.table, solved.rank, self._trusted(solved, batch))
 
         for part in tracked(range(len(blocks.parts)), len(blocks.parts)):
-            plan = partial(blocks.batches, blocks.parts[part], len(self.problem.terms))
+            plan = partial(blocks.batches, self.tree, blocks.parts[part], len(self.problem.terms))
             batches = memo.recall((blocks, part), plan, 8 * x.size)
-            if any(batch.widest.any() for batch in batches):
-                _ = self.tree.condensed  # built once, and not by each worker
+            if any(batch.cells.max() >= self.tree.counts[0] for batch in batches):
+                self.tree.condense()
             yield from tracked(in_parallel(answer, batches), len(batches))
 
     def _blocks(self, x: Array, radius: Array) -> Blocks:

@@ -4,7 +4,7 @@ With one predictor, each inner cell also holds pseudo-rows. A block takes whole 
 its kernels are smooth, and raw rows only at their kinks, so a solve costs O(log n).
 """
 
-from functools import cached_property
+from functools import partial
 
 import numpy as np
 
@@ -19,47 +19,56 @@ class Tree:
 
     def __init__(self, source: Rows, scale: Array, size: int) -> None:
         x, places = source.points.distinct
-        rows = np.vstack([x, *(np.bincount(places, load) for load in source.loads)])
-        if len(x) > 1:
-            rows = rows[:, kd_order(rows[: len(x)] / scale[:, None], size)]
         self.axes, self.scale, self.size = len(x), scale, size
-        self.x, self.mass = rows[: len(x)], float(rows[len(x)].sum())
-        self.leaves = self._in_cells(rows, size)
-        lows, highs = [self.leaves[: len(x)].min(axis=2)], [self.leaves[: len(x)].max(axis=2)]
-        while (count := lows[-1].shape[1]) > 1:
-            lows.append(np.minimum.reduceat(lows[-1], np.arange(0, count, 2), axis=1))
-            highs.append(np.maximum.reduceat(highs[-1], np.arange(0, count, 2), axis=1))
-        self.counts = [low.shape[1] for low in lows]
+        self.counts = [-(-x.shape[1] // size)]
+        while self.counts[-1] > 1:
+            self.counts.append(-(-self.counts[-1] // 2))
         self.starts = np.cumsum([0, *self.counts])
-        self.low, self.high = np.hstack(lows), np.hstack(highs)
+        # x then the loads. The inner cells take no memory until they are written.
+        self._cells = np.empty((len(x) + len(source.loads), self.starts[-1], size))
+        rows = self._cells.reshape(len(self._cells), -1)[:, : x.shape[1]]
+        order = kd_order(x / scale[:, None], size) if len(x) > 1 else slice(None)
+        rows[: len(x)] = x[:, order]
+        for pooled, load in zip(rows[len(x) :], source.loads, strict=True):
+            pooled[:] = np.bincount(places, load)[order]
+        self.x, self.mass = rows[: len(x)], float(rows[len(x)].sum())
+        self._cells[:, self.counts[0] - 1] = self._filled(
+            rows[:, (self.counts[0] - 1) * size :], size
+        )
+        leaves = self._cells[: len(x), : self.counts[0]]
+        self.low = self._edges(np.minimum, leaves.min(axis=2))
+        self.high = self._edges(np.maximum, leaves.max(axis=2))
+        self._is_condensed = False
 
-    def _in_cells(self, rows: Array, size: int) -> Array:
-        """Cut rows into cells, and fill the last with weightless copies of the last row."""
-        filler = np.zeros((len(rows), -rows.shape[1] % size))
-        filler[: self.axes] = rows[: self.axes, -1:]
-        return np.hstack([rows, filler]).reshape(len(rows), -1, size)
-
-    @cached_property
-    def condensed(self) -> Array:
-        """x then the loads of every cell: (1 + loads, cells, size)."""
-        levels = [self.leaves]
-        for start in self.starts[1:-1]:
-            pairs = self._in_cells(levels[-1].reshape(len(self.leaves), -1), 2 * self.size)
-            levels.append(self._condense_level(pairs, start))
+    def _edges(self, outer: np.ufunc, of_leaves: Array) -> Array:
+        levels = [of_leaves]
+        for count in self.counts[:-1]:
+            levels.append(outer.reduceat(levels[-1], np.arange(0, count, 2), axis=1))
         return np.hstack(levels)
 
-    def _condense_level(self, pairs: Array, start: int) -> Array:
-        low, high = (edge[0, start : start + pairs.shape[1]] for edge in (self.low, self.high))
+    def _filled(self, rows: Array, size: int) -> Array:
+        """Make the rows a multiple of `size`, with weightless copies of the last."""
+        filler = np.zeros((len(rows), -rows.shape[1] % size))
+        filler[: self.axes] = rows[: self.axes, -1:]
+        return np.hstack([rows, filler])
 
-        def chunk(part: slice) -> Array:
-            return condense_runs(pairs[0, part], pairs[1:, part], low[part], high[part], self.size)
+    def condense(self) -> None:
+        """Give the inner cells their pseudo-rows. Call it before gathering one."""
+        for level in range(1, 0 if self._is_condensed else len(self.counts)):
+            over_chunks(partial(self._condense_cells, level), self.counts[level], 1024)
+        self._is_condensed = True
 
-        return np.hstack(over_chunks(chunk, len(low), 1024))
+    def _condense_cells(self, level: int, part: slice) -> None:
+        below, here = (slice(*self.starts[at : at + 2]) for at in (level - 1, level))
+        children = self._cells[:, below][:, 2 * part.start : 2 * part.stop]
+        rows = self._filled(children.reshape(len(children), -1), 2 * self.size)
+        x, loads = np.split(rows.reshape(len(rows), -1, 2 * self.size), [1])
+        low, high = self.low[0, here][part], self.high[0, here][part]
+        self._cells[:, here][:, part] = condense_runs(x[0], loads, low, high, self.size)
 
     def gather(self, cells: Array) -> Array:
         """cells (blocks, c), with -1 for none -> x then the loads, (1 + k, blocks, rows)."""
-        source = self.condensed if cells.max() >= self.counts[0] else self.leaves
-        rows = source.take(np.where(cells < 0, cells[:, :1], cells), axis=1)
+        rows = self._cells.take(np.where(cells < 0, cells[:, :1], cells), axis=1)
         rows[self.axes :, cells < 0] = 0
         return rows.reshape(len(rows), len(cells), -1)
 

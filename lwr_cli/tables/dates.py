@@ -65,13 +65,9 @@ class Calendar:
 def holds_dates(table: Table, index: int, dialect: Dialect) -> bool:
     column = table.columns[index]
     step = max(1, len(column) // 40)
-    shown = [
-        cell
-        for cell in arrow.trimmed(
-            column.take(arrow.from_numpy(np.arange(0, len(column), step)))
-        ).to_pylist()
-        if not cells.is_missing(cell)
-    ]
+    # Slices, because Arrow's take would first copy the whole column.
+    seen = (arrow.trimmed(column.slice(at, 1))[0].as_py() for at in range(0, len(column), step))
+    shown = [cell for cell in seen if not cells.is_missing(cell)]
     if dialect.date_format and any(_parses(cell, dialect.date_format) for cell in shown):
         return True
     compact = r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])"
