@@ -1,0 +1,1 @@
+"""Times, memory and coverage. Each file with a main is a script."""
