@@ -11,8 +11,7 @@ def pages_with(language):
 
 
 def test_the_reference_is_the_help():
-    saved = (make.DOCS / "reference.md").read_text("utf-8")
-    assert saved.split() == make.reference().split(), "run make docs"  # rich's spacing varies
+    assert (make.DOCS / "reference.md").read_text("utf-8") == make.reference(), "run make docs"
 
 
 @pages_with("sh")
