@@ -49,9 +49,11 @@ class Smoother:
         fields = wanted.fields(self.axes)
         table, rank = np.full((len(fields), count), np.nan), np.zeros(count, dtype=np.int16)
         pending = np.arange(count)
-        for route, is_thorough in self._routes(
-            lambda: self._tree_for(x[:, pending], radius[pending])
-        ):
+
+        def tree_for_pending() -> tuple[Tree, bytes]:  # those still left when a route needs it
+            return self._tree_for(x[:, pending], radius[pending])
+
+        for route, is_thorough in self._routes(tree_for_pending):
             settled = np.full(len(pending), is_thorough)  # one that it skips has no row in reach
             for answer in route(x[:, pending], radius[pending], wanted):
                 settled[answer.members] = answer.trusted

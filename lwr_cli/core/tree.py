@@ -32,9 +32,8 @@ class Tree:
         for pooled, load in zip(rows[len(x) :], source.loads, strict=True):
             pooled[:] = np.bincount(places, load)[order]
         self.x, self.mass = rows[: len(x)], float(rows[len(x)].sum())
-        self._cells[:, self.counts[0] - 1] = self._filled(
-            rows[:, (self.counts[0] - 1) * size :], size
-        )
+        last = self.counts[0] - 1
+        self._cells[:, last] = self._filled(rows[:, last * size :], size)
         leaves = self._cells[: len(x), : self.counts[0]]
         self.low = self._edges(np.minimum, leaves.min(axis=2))
         self.high = self._edges(np.maximum, leaves.max(axis=2))
@@ -54,7 +53,9 @@ class Tree:
 
     def condense(self) -> None:
         """Give the inner cells their pseudo-rows. Call it before gathering one."""
-        for level in range(1, 0 if self._is_condensed else len(self.counts)):
+        if self._is_condensed:
+            return
+        for level in range(1, len(self.counts)):
             over_chunks(partial(self._condense_cells, level), self.counts[level], 1024)
         self._is_condensed = True
 
