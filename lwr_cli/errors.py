@@ -10,4 +10,11 @@ class RowError(InputError):
 
     def __init__(self, role: str, row: int, problem: str, axis: int = 0) -> None:
         super().__init__(f"{role}[{row}]: {problem}")
-        self.role, self.row, self.problem, self.axis = role, row, problem, axis
+        self.role = role
+        self.row = row
+        self.problem = problem
+        self.axis = axis
+
+    def __reduce__(self) -> tuple[type, tuple[str, int, str, int]]:
+        """So that it can come back from a worker process."""
+        return type(self), (self.role, self.row, self.problem, self.axis)

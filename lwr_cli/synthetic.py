@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from lwr_cli import limits
-from lwr_cli.core.arrays import Array
+from lwr_cli.arrays import Array
 from lwr_cli.errors import InputError
 from lwr_cli.settings import Shape, check_count
 

@@ -10,7 +10,8 @@ import pandas as pd
 import pytest
 
 from lwr_cli.cli.app import run
-from lwr_cli.core import interpolate, lattice, shortcuts, smoother
+from lwr_cli.core.engine import lattice, panels, routes
+from lwr_cli.core.selection import shortcuts
 
 SAMPLES = Path(__file__).parents[1] / "sample_data"
 
@@ -66,7 +67,7 @@ def lwr(tmp_path, monkeypatch, capfd):
 @pytest.fixture
 def fast_path(monkeypatch):
     """Takes every shortcut at any size."""
-    monkeypatch.setattr(smoother, "GRID_FROM_ROWS", 0)
-    monkeypatch.setattr(interpolate, "FROM_QUERIES", 0)
+    monkeypatch.setattr(routes, "BINS_FROM_ROWS", 0)
+    monkeypatch.setattr(panels, "FROM_QUERIES", 0)
     monkeypatch.setattr(lattice, "FROM_ROWS", 0)
-    monkeypatch.setattr(shortcuts, "CONDENSED_FROM_ROWS", 0)
+    monkeypatch.setattr(shortcuts, "POOLED_FROM_ROWS", 0)

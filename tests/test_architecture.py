@@ -10,7 +10,7 @@ LAYERS = [
     {"jobs"},
     {"tables", "figures", "synthetic", "options"},
     {"core"},
-    {"settings", "text"},
+    {"settings", "text", "arrays", "parallel", "progress"},
     {"errors", "limits", "__init__"},
 ]
 MODULES = {

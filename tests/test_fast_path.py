@@ -8,7 +8,8 @@ import pytest
 from designs import DESIGNS, make
 from oracle import assert_close
 
-from lwr_cli.core import fit, local, smoother
+from lwr_cli.core import fit, lwr
+from lwr_cli.core.engine.tree import Tree
 
 pytestmark = pytest.mark.usefixtures("fast_path")
 
@@ -88,13 +89,14 @@ def test_robust_refits(design):
 @pytest.mark.parametrize("design", ["normal", "heavy tails", "gap"])
 @pytest.mark.parametrize("robust", [0, 2])
 def test_the_tails_need_a_tree_of_few_rows(design, robust, monkeypatch):
-    sizes, plant = [], smoother.Smoother._plant
+    sizes = []
+    plant = Tree.__init__
 
-    def counting(self, rows):
-        sizes.append(len(rows.points))
-        return plant(self, rows)
+    def counting(self, rows, *others):
+        sizes.append(len(rows))
+        plant(self, rows, *others)
 
-    monkeypatch.setattr(smoother.Smoother, "_plant", counting)
+    monkeypatch.setattr(Tree, "__init__", counting)
     x, y = make(design, rows=100_000)
     at = np.r_[np.sort(x[:, 0])[[0, 5, -6, -1]], x.min() - 2, x.max() + 2][:, None]
     model = fit(x, y, span=0.15, robust=robust)
@@ -102,18 +104,12 @@ def test_the_tails_need_a_tree_of_few_rows(design, robust, monkeypatch):
     assert max(sizes) < len(y) / 2
 
 
-def test_slabs_of_rows_join_up(monkeypatch):
-    monkeypatch.setattr(smoother, "SLAB_QUERIES", 700)
-    x, y = make("normal", rows=1500)
-    assert_close(fit(x, y, span=0.3, robust=2).fitted, oracle.fit(x, y, span=0.3, robust=2), y)
-
-
 def test_a_refit_frees_the_trees_of_the_last():
     x, y = make(rows=500)
 
     def trees():
         gc.collect()
-        return sum(type(thing) is smoother.Tree for thing in gc.get_objects())
+        return sum(type(thing) is Tree for thing in gc.get_objects())
 
     before, model = trees(), fit(x, y, span=0.3, robust=10)
     model.predict(x)
@@ -122,13 +118,13 @@ def test_a_refit_frees_the_trees_of_the_last():
 
 @pytest.mark.parametrize("width", [{"tau": 0.3}, {"span": 0.3}])
 def test_the_work_hardly_grows_with_the_rows(width, monkeypatch):
-    pairs, solve = [], local.solve
+    pairs, solve = [], lwr.solve
 
-    def counting(design, kernel, *loads):
-        pairs[-1] += kernel.size
-        return solve(design, kernel, *loads)
+    def counting(frame, *loads):
+        pairs[-1] += frame.weights.size
+        return solve(frame, *loads)
 
-    monkeypatch.setattr(local, "solve", counting)
+    monkeypatch.setattr(lwr, "solve", counting)
     for rows in (50_000, 400_000):
         pairs.append(0)
         assert np.isfinite(fit(*make(rows=rows), **width).fitted).all()

@@ -4,7 +4,8 @@ import pytest
 from designs import make
 
 from lwr_cli import synthetic
-from lwr_cli.core import fit, shortcuts, sweep
+from lwr_cli.core import fit, sweep
+from lwr_cli.core.selection import shortcuts
 
 
 def test_scores_follow_their_definitions():
@@ -81,5 +82,5 @@ def test_outliers_do_not_drive_a_robust_auto():
 def test_condensed_scores_choose_the_same_tau(family, monkeypatch):
     x, y = make(rows=8000, family=family)
     expected = fit(x, y, family=family).tau
-    monkeypatch.setattr(shortcuts, "CONDENSED_FROM_ROWS", 0)
+    monkeypatch.setattr(shortcuts, "POOLED_FROM_ROWS", 0)
     assert fit(x, y, family=family).tau == pytest.approx(expected, rel=1e-3)

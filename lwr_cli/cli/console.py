@@ -64,7 +64,7 @@ def _progress_bar(label: str, delay: float) -> Iterator[None]:
     from rich import progress
     from rich.console import Console
 
-    from lwr_cli.core.work import listener
+    from lwr_cli.progress import listener
 
     bar = progress.Progress(
         *progress.Progress.get_default_columns(),

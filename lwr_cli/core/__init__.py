@@ -1,8 +1,8 @@
-"""Arrays in, arrays out. Nothing here prints or opens a file."""
+"""Arrays in, arrays out. Nothing here prints or opens a file. To learn the method, read `lwr`."""
 
-from lwr_cli.core.comparison import Candidate, Sweep, sweep
-from lwr_cli.core.intervals import Band
+from lwr_cli.core.inference.bands import Band
 from lwr_cli.core.model import Model, fit
+from lwr_cli.core.selection.comparison import Candidate, Sweep, sweep
 from lwr_cli.errors import InputError
 
 __all__ = ["Band", "Candidate", "InputError", "Model", "Sweep", "fit", "sweep"]

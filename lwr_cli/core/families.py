@@ -2,29 +2,49 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from lwr_cli.core.arrays import Array
+from lwr_cli.arrays import Array
 
 AT_LIMIT = 1e-6  # a mean with less variance than this is as good as 0 or 1
 SATURATED = 1e-10  # and with less than this, it is rounded to that
+LEAST_MEAN = 1e-15  # stands for 0 in a logarithm, so that one sure miss has a finite cost
+TINY = 1e-300  # stands for 0 in a logarithm that is then multiplied by 0
+LARGEST_LOG = 300  # the square of its exponential still fits in a double
+LARGEST_LOG_RATE = 680  # a far row can have a huge rate and next to no weight
+ANSCOMBE = 3 / 8  # added to a count, it gives the square root the most even variance
 
 Transform = Callable[[Array], Array]
+
+
+class Loss(NamedTuple):
+    """Minus the log-likelihood of each row, as a function of its linear predictor."""
+
+    value: Array
+    descent: Array  # minus the first derivative: w (y - mean)
+    curvature: Array  # the second derivative: w times the variance
 
 
 @dataclass(frozen=True)
 class Family:
     link: Transform  # mean -> linear predictor
     mean: Transform  # linear predictor -> mean
-    variance: Transform  # of one row, given its mean; also d mean / d link
+    variance: Transform  # of one row, given its mean; also d mean / d linear predictor
+    loss: Callable[[Array, Array, Array], Loss]  # of (linear predictor, w, w·y)
     deviance: Callable[[Array, Array], Array]  # of (y, mean)
     stabilise: Transform  # gives y about the same noise at every mean
     unstabilise: Transform
-    bounds: tuple[float, float]
-    # (linear predictor, w, w·y) -> each row's loss, minus its derivative, and its second
-    # derivative. None for least squares, where one Newton step is exact.
-    derivatives: Callable[[Array, Array, Array], tuple[Array, Array, Array]] | None = None
+    bounds: tuple[float, float] = (-np.inf, np.inf)
+    out_of_bounds: str = ""  # what to say of a y that is
+    is_linear: bool = False  # the fit is linear in y, so one Newton step is exact
+    fixes_noise: bool = False  # the mean sets the variance, and weights count trials
+    is_rate: bool = False  # the mean is an exponential, which can outgrow any kernel
+    is_chance: bool = False  # a single new row is just 0 or 1
+
+    def is_at_limit(self, mean: Array) -> Array:
+        return self.variance(mean) < AT_LIMIT
 
 
 def _identity(values: Array) -> Array:
@@ -32,53 +52,63 @@ def _identity(values: Array) -> Array:
 
 
 def _entropy(y: Array, mean: Array) -> Array:
-    """y log(y / mean), which is 0 at y = 0, and large but finite at mean = 0."""
-    return y * np.log(np.maximum(y, 1e-300) / np.maximum(mean, 1e-15))
+    """y log(y / mean)"""
+    return y * np.log(np.maximum(y, TINY) / np.maximum(mean, LEAST_MEAN))
 
 
-def _binomial(linear: Array, trials: Array, events: Array) -> tuple[Array, Array, Array]:
+def _squared_loss(linear: Array, w: Array, wy: Array) -> Loss:
+    return Loss((w * linear / 2 - wy) * linear, wy - w * linear, w * np.ones_like(linear))
+
+
+def _binomial_loss(linear: Array, trials: Array, events: Array) -> Loss:
     # Both tails keep their relative precision, so separated classes do not look converged.
-    odds = np.exp(linear.clip(-300, 300))
+    odds = np.exp(linear.clip(-LARGEST_LOG, LARGEST_LOG))
     against = 1 / (1 + odds)
     expected = trials * odds * against
-    loss = trials * np.maximum(-np.log(against), linear) - events * linear
-    residual = (events - (trials - events) * odds) * against
-    return loss, residual, expected * against
+    value = trials * np.maximum(-np.log(against), linear) - events * linear
+    descent = (events - (trials - events) * odds) * against
+    return Loss(value, descent, expected * against)
 
 
-def _poisson(linear: Array, weights: Array, counts: Array) -> tuple[Array, Array, Array]:
-    expected = weights * np.exp(np.clip(linear, -300, 680))
-    return expected - counts * linear, counts - expected, expected
+def _poisson_loss(linear: Array, w: Array, counts: Array) -> Loss:
+    expected = w * np.exp(linear.clip(-LARGEST_LOG, LARGEST_LOG_RATE))
+    return Loss(expected - counts * linear, counts - expected, expected)
 
 
-FAMILIES = {
-    "gaussian": Family(
-        link=_identity,
-        mean=_identity,
-        variance=lambda mean: np.broadcast_to(1.0, mean.shape),
-        deviance=lambda y, mean: (y - mean) ** 2,
-        stabilise=_identity,
-        unstabilise=_identity,
-        bounds=(-np.inf, np.inf),
-    ),
-    "binomial": Family(
-        link=lambda mean: np.log(mean / (1 - mean)),
-        mean=lambda linear: 1 / (1 + np.exp(-linear)),
-        variance=lambda mean: mean * (1 - mean),
-        deviance=lambda y, mean: 2 * (_entropy(y, mean) + _entropy(1 - y, 1 - mean)),
-        stabilise=lambda y: 2 * np.arcsin(np.sqrt(y)),
-        unstabilise=lambda angle: np.sin(np.clip(angle, 0, np.pi) / 2) ** 2,
-        bounds=(0, 1),
-        derivatives=_binomial,
-    ),
-    "poisson": Family(
-        link=np.log,
-        mean=np.exp,
-        variance=_identity,
-        deviance=lambda y, mean: 2 * (_entropy(y, mean) - y + mean),
-        stabilise=lambda y: 2 * np.sqrt(y + 3 / 8),
-        unstabilise=lambda root: np.maximum(np.maximum(root / 2, 0) ** 2 - 3 / 8, 0),
-        bounds=(0, np.inf),
-        derivatives=_poisson,
-    ),
-}
+LEAST_SQUARES = Family(
+    link=_identity,
+    mean=_identity,
+    variance=lambda mean: np.broadcast_to(1.0, mean.shape),
+    loss=_squared_loss,
+    deviance=lambda y, mean: (y - mean) ** 2,
+    stabilise=_identity,
+    unstabilise=_identity,
+    is_linear=True,
+)
+BINOMIAL = Family(
+    link=lambda mean: np.log(mean / (1 - mean)),
+    mean=lambda linear: 1 / (1 + np.exp(-linear)),
+    variance=lambda mean: mean * (1 - mean),
+    loss=_binomial_loss,
+    deviance=lambda y, mean: 2 * (_entropy(y, mean) + _entropy(1 - y, 1 - mean)),
+    stabilise=lambda y: 2 * np.arcsin(np.sqrt(y)),
+    unstabilise=lambda angle: np.sin(np.clip(angle, 0, np.pi) / 2) ** 2,
+    bounds=(0, 1),
+    out_of_bounds="is outside [0, 1]. Binomial needs 0 and 1, proportions, or two labels.",
+    fixes_noise=True,
+    is_chance=True,
+)
+POISSON = Family(
+    link=np.log,
+    mean=np.exp,
+    variance=_identity,
+    loss=_poisson_loss,
+    deviance=lambda y, mean: 2 * (_entropy(y, mean) - y + mean),
+    stabilise=lambda y: 2 * np.sqrt(y + ANSCOMBE),
+    unstabilise=lambda root: np.maximum(np.maximum(root / 2, 0) ** 2 - ANSCOMBE, 0),
+    bounds=(0, np.inf),
+    out_of_bounds="is a negative count. Poisson needs counts of 0 or more.",
+    fixes_noise=True,
+    is_rate=True,
+)
+FAMILIES = {"gaussian": LEAST_SQUARES, "binomial": BINOMIAL, "poisson": POISSON}

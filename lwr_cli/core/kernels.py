@@ -1,13 +1,13 @@
-"""The kernels, as functions of u², and what the fast path needs to know of each."""
+"""The kernels, as functions of u², where u is a row's distance from the query in bandwidths."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from lwr_cli.core.arrays import Array
+from lwr_cli.arrays import Array
 
-HORIZON = 35.0
+HORIZON = 35.0  # where the Gaussian is 1e-266: much less would not fit in a double
 AT_HORIZON = np.exp(np.full(1, -(HORIZON**2) / 2))
 
 
@@ -16,16 +16,21 @@ class Kernel:
     """Lengths are in bandwidths."""
 
     name: str
-    weigh: Callable[[Array], Array]  # overwrites its argument
+    weigh: Callable[[Array], Array]  # overwrites its argument, which spares a large copy
     kinks: tuple[float, ...]  # where it is not smooth
     reach: float = 1  # a query with no row this near has no fit
-    cutoff: float = 1  # rows past this matter only where nearer rows are few
     horizon: float = 1  # rows past this have no weight
     bandwidths_in_radius: float = 1  # with span
-    tree_cell: float = 0.5  # the widest cell that a tree may condense
+    edge_weight: float = 0  # of a row exactly on the horizon
+
+    @property
+    def is_compact(self) -> bool:
+        """Whether it falls to 0 at one bandwidth."""
+        return self.horizon == 1
 
 
 def _gaussian(squared: Array) -> Array:
+    """exp(-u² / 2)"""
     np.minimum(squared, HORIZON**2, out=squared)  # subnormal numbers are slow
     squared *= -0.5
     np.exp(squared, out=squared)
@@ -34,33 +39,26 @@ def _gaussian(squared: Array) -> Array:
 
 
 def _tricube(squared: Array) -> Array:
+    """(1 - u³)³"""
     np.clip(squared, 0, 1, out=squared)
-    spare = np.sqrt(squared)
-    spare *= squared
-    np.subtract(1, spare, out=spare)
-    np.square(spare, out=squared)
-    squared *= spare
+    base = np.sqrt(squared)
+    base *= squared
+    np.subtract(1, base, out=base)
+    np.square(base, out=squared)
+    squared *= base
     return squared
 
 
 def _epanechnikov(squared: Array) -> Array:
-    edge = 1 - 1e-12  # so that rounding cannot give weight to a far row that sets the radius
-    np.minimum(squared, edge, out=squared)
-    np.subtract(edge, squared, out=squared)
+    """1 - u²"""
+    np.minimum(squared, 1, out=squared)
+    np.subtract(1, squared, out=squared)
     return squared
 
 
-KERNELS = {
-    "gaussian": Kernel(
-        "gaussian",
-        _gaussian,
-        kinks=(),
-        reach=8,
-        cutoff=9,
-        horizon=HORIZON,
-        bandwidths_in_radius=2.5,
-        tree_cell=1,
-    ),
-    "tricube": Kernel("tricube", _tricube, kinks=(-1, 0, 1)),
-    "epanechnikov": Kernel("epanechnikov", _epanechnikov, kinks=(-1, 1)),
-}
+GAUSSIAN = Kernel(
+    "gaussian", _gaussian, kinks=(), reach=8, horizon=HORIZON, bandwidths_in_radius=2.5
+)
+TRICUBE = Kernel("tricube", _tricube, kinks=(-1, 0, 1))
+EPANECHNIKOV = Kernel("epanechnikov", _epanechnikov, kinks=(-1, 1))
+KERNELS = {kernel.name: kernel for kernel in (GAUSSIAN, TRICUBE, EPANECHNIKOV)}

@@ -2,24 +2,29 @@
 
 import math
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lwr_cli.core import noise
-from lwr_cli.core.arrays import Array, all_finite, scatter
-from lwr_cli.core.curve import VALUE, Curve
-from lwr_cli.core.data import Sample, as_column, as_sample
-from lwr_cli.core.estimates import NOT_CONVERGED, Wanted
-from lwr_cli.core.families import AT_LIMIT
-from lwr_cli.core.intervals import Band, Uncertainty
-from lwr_cli.core.outliers import OutlierScores
-from lwr_cli.core.points import Points
-from lwr_cli.core.selection import choose_bandwidth
-from lwr_cli.core.work import computing
+from lwr_cli.arrays import Array, all_finite, scatter
+from lwr_cli.core.engine import NOT_CONVERGED, VALUE, Estimates, Points, Wanted
+from lwr_cli.core.fitting import support
+from lwr_cli.core.fitting.curve import Curve
+from lwr_cli.core.fitting.data import Data
+from lwr_cli.core.inference import correlation
+from lwr_cli.core.inference.bands import Band, Uncertainty
+from lwr_cli.core.inference.outliers import OutlierScores
+from lwr_cli.core.inputs import Sample, as_column, as_sample
+from lwr_cli.core.selection.auto import choose_bandwidth
+from lwr_cli.errors import InputError
+from lwr_cli.parallel import computing
 from lwr_cli.settings import BandSettings, FamilyName, Interval, KernelName, Settings, Variance
+
+Compute = Callable[[Points, Array | float], Array]  # queries and their weights -> (fields, queries)
 
 
 def fit(
@@ -41,29 +46,51 @@ def fit(
     """
     settings = Settings.of(tau, span, kernel=kernel, degree=degree, robust=robust, family=family)
     sample = as_sample(x, y, weights)
+    # With many predictors each row is solved, and its leverage then costs next to nothing.
     return Model(sample, settings, Wanted(influence=len(sample.x) > 2))
 
 
 class Model:
-    """Methods that take `x` answer for the training rows without it, in input order."""
+    """Methods that take `x` answer for the training rows without it, in input order.
+
+    Every array that it gives is the caller's own.
+    """
 
     @computing()
-    def __init__(self, sample: Sample, settings: Settings, planned: Wanted = VALUE) -> None:
-        """`planned` names what will be asked of the training rows, so that one pass serves."""
+    def __init__(
+        self,
+        sample: Sample,
+        settings: Settings,
+        first_pass: Wanted = VALUE,
+        chosen: Settings | None = None,
+    ) -> None:
+        """`first_pass` names the fields to find together at the training rows. `chosen` spares
+        the search, if the automatic bandwidth is known."""
         sample.check(settings)
-        self.sample, self._requested = sample, settings
-        self._data, self._places = sample.complete(settings)
-        self.used = sample.usable
-        self.settings = choose_bandwidth(self._data, settings)
-        self._curve = Curve(self._data, self.settings, planned)
+        self.sample = sample
+        self._requested = settings
+        self._data, self._places = Data.of(sample, settings)
+        self.settings = chosen or choose_bandwidth(self._data, settings)
+        self._curve = Curve.fit(self._data, self.settings, first_pass)
+        self._global_fit = self._curve.global_fit()
         self._uncertainty = Uncertainty(self._curve)
         self.unconverged = False  # whether Newton's method has given up at any query so far
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """The rows and the options are the model. All the rest follows from them."""
+        arguments = self.sample, self._requested, self._curve.first_pass, self.settings
+        return type(self), arguments, {"unconverged": self.unconverged}
+
     def __repr__(self) -> str:
         bandwidth = f"span={self.span}" if self.span else f"tau={self.tau}"
-        return f"<Model of {np.count_nonzero(self.used)} rows, {self.settings.family}, {bandwidth}>"
+        return f"<Model of {len(self._data.y)} rows, {self.settings.family}, {bandwidth}>"
 
-    @cached_property
+    @property
+    def used(self) -> Array:
+        """Which rows are in the model."""
+        return self.sample.usable.copy()
+
+    @property
     def fitted(self) -> Array:
         return self.predict(None)
 
@@ -76,7 +103,7 @@ class Model:
         """A number for one predictor, a tuple for several, and None with span."""
         if self.span:
             return None
-        taus = tuple(map(float, self._curve.neighbourhood.scale))
+        taus = tuple(map(float, self._curve.smoother.scale))
         return taus[0] if len(taus) == 1 else taus
 
     @property
@@ -87,7 +114,7 @@ class Model:
     @computing()
     def df(self) -> float:
         """The trace of the smoother matrix."""
-        return self._curve.df
+        return self._curve.df()
 
     @property
     @computing()
@@ -114,41 +141,44 @@ class Model:
     @computing()
     def separated(self) -> bool:
         """Whether the likelihood has no maximum, so that the fits are its limits."""
-        family, whole = self._curve.family, self._curve.whole
-        if family.derivatives and not whole and (family.variance(self.fitted) < AT_LIMIT).any():
-            whole = Curve(self._data, replace(self.settings, tau=(math.inf,), span=None)).whole
-        return bool(whole and whole.separated)
+        family = self._curve.family
+        whole = self._global_fit
+        if not whole and not family.is_linear and family.is_at_limit(self.fitted).any():
+            with suppress(InputError):  # a global fit that fails says nothing of this one
+                everywhere = replace(self.settings, tau=(math.inf,), span=None)
+                whole = Curve(self._data, everywhere).global_fit()
+        return bool(whole and np.any(whole.maximum.unbounded))
 
     @property
-    @computing()
     def iterations(self) -> int | None:
         """The Newton steps that a global model took."""
-        return self._curve.whole.solution.iterations if self._curve.whole else None
+        return self._global_fit.maximum.iterations if self._global_fit else None
 
     @property
     @computing()
     def follows_short_cycles(self) -> bool:
         """Whether the curve chases correlated noise or seasons, and not the trend."""
-        return noise.follows_short_cycles(self._curve)
+        return correlation.follows_short_cycles(self._curve)
 
     @computing()
     def coefficients(self, zero: Array | float = 0.0) -> dict[tuple[int, ...], float] | None:
         """A global model's coefficients in powers of x - zero, keyed by their exponents."""
-        if not self._curve.whole or self.separated:
+        if not self._global_fit or self.separated:
             return None
-        values = self._curve.whole.taylor(zero - self._data.origin)
-        values[0] += self._curve.centre
-        return dict(zip(map(tuple, self._curve.terms.tolist()), values.tolist(), strict=True))
+        values = self._global_fit.coefficients(zero - self._data.origin)
+        values[0] += self._data.centre(self._curve.family)
+        axes = range(self._data.axes)
+        exponents = (tuple(map(term.count, axes)) for term in self._global_fit.terms)
+        return dict(zip(exponents, values.tolist(), strict=True))
 
     def predict(self, x: ArrayLike | None) -> Array:
         """The fit at each row of x, and NaN where there is none."""
-        return np.asarray(self._answer(x, lambda at, _: self._fields(at, VALUE)[:1])[0])
+        return np.asarray(self._answer(x, lambda at, _: self._estimate(at, VALUE).value[None])[0])
 
     def slope(self, x: ArrayLike | None = None) -> Array:
         """The local polynomial's derivative: (n,) for one predictor, else (n, predictors)."""
-        axes = len(self.sample.x)
-        slopes = self._answer(x, lambda at, _: self._fields(at, Wanted(slope=True))[-axes:])
-        return slopes[0] if axes == 1 else slopes.T
+        slopes = self._answer(x, lambda at, _: self._estimate(at, Wanted(slope=True)).slopes)
+        return slopes[0] if len(slopes) == 1 else slopes.T
 
     def interval(
         self,
@@ -160,9 +190,8 @@ class Model:
     ) -> Band:
         """`se`, `lower` and `upper`. `weights` are those of the rows of x, 1 by default."""
         settings = BandSettings(interval, level, variance)
-        return Band(
-            *self._answer(x, lambda at, w: self._uncertainty.band(at, w, settings), weights)
-        )
+        fields = self._answer(x, lambda at, w: self._uncertainty.band(at, w, settings), weights)
+        return Band(*fields)
 
     @computing()
     def outlier_scores(
@@ -172,8 +201,13 @@ class Model:
         weights: ArrayLike | None = None,
     ) -> Array:
         """Residuals from a robust fit over a robust local scale: of the model's rows, or others."""
-        if x is None or y is None:
+        if x is None and y is None and weights is None:
             return self._in_input_order(self._outliers.at_rows)
+        if x is None or y is None:
+            raise InputError(
+                "outlier_scores needs both x and y to judge new rows. "
+                "Give no arguments for the scores of the training rows."
+            )
         scale, centre = self._answer(x, self._outliers.expectation, weights)
         scores = (self._outliers.stabilise(as_column(y, "y", len(scale))) - centre) / scale
         return np.where(np.isfinite(scores), scores, np.nan)
@@ -185,37 +219,40 @@ class Model:
     @computing()
     def covering_tau(self, x: ArrayLike) -> tuple[float, ...] | None:
         """A tau that gives each row of x some data in reach, if the present one does not."""
-        return self._curve.covering_tau(self._data.shifted(self.sample.like_x(x)))
+        points = self.sample.like_x(x)
+        queries = self._data.shifted(points.compress(all_finite(*points), axis=1))
+        if self.span or self.settings.is_global or not len(queries):
+            return None
+        rows = self._data.rows.take(np.flatnonzero(self._data.counted))
+        return support.covering_tau(self._curve.smoother, rows, queries)
 
     def _in_input_order(self, values: Array) -> Array:
-        return scatter(values, self._places, len(self.used))
+        return scatter(values, self._places, len(self.sample.y))
 
-    def _fields(self, at: Points, wanted: Wanted) -> Array:
+    def _estimate(self, at: Points, wanted: Wanted) -> Estimates:
         found = self._curve.estimate(at, wanted)
         self.unconverged |= bool(found.rank.min() == NOT_CONVERGED)
-        return found.table
+        return found
 
     @computing()
     def _answer(
-        self,
-        x: ArrayLike | None,
-        compute: Callable[[Points, Array | float], Array],
-        weights: ArrayLike | None = None,
+        self, x: ArrayLike | None, compute: Compute, weights: ArrayLike | None = None
     ) -> Array:
-        """Apply `compute` (points, weights -> fields by points) to the rows that have every x."""
+        points = self.sample.x if x is None else self.sample.like_x(x)
+        w = self.sample.weights if x is None else None
+        if weights is not None:
+            w = as_column(weights, "weights", points.shape[1])
         if x is not None:
-            points = self.sample.like_x(x)
-            w = None if weights is None else as_column(weights, "weights", points.shape[1])
             return self._answer_at(points, w, compute)
-        answer = self._in_input_order(compute(self._data.rows, self._data.precision))
-        if not self.used.all():
-            rest = self.sample.take(np.flatnonzero(~self.used))
-            answer[:, ~self.used] = self._answer_at(rest.x, rest.weights, compute)
+        found = compute(self._data.rows, 1.0 if w is None else w[self._places])
+        answer = self._in_input_order(found)
+        if len(self._data.y) < len(self.sample.y):
+            rest = np.flatnonzero(~self.sample.usable)
+            answer[:, rest] = self._answer_at(points[:, rest], w if w is None else w[rest], compute)
         return answer
 
-    def _answer_at(
-        self, x: Array, w: Array | None, compute: Callable[[Points, Array | float], Array]
-    ) -> Array:
+    def _answer_at(self, x: Array, w: Array | None, compute: Compute) -> Array:
+        """NaN at the rows that lack an x."""
         known = all_finite(*x)
         if not known.any():  # one row stands in, so that the answer still has its fields
             return scatter(compute(Points(self._data.rows.x[:, :1]), 1.0)[:, :0], known, len(known))

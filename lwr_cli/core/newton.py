@@ -1,98 +1,146 @@
-"""Newton's method around the solver, for many queries at once. The indices are those of `local`."""
+"""Newton's method around the solver, for many queries at once. The indices are those of `lwr`.
 
-from dataclasses import dataclass
+Each step is a weighted normal equation, with the loss's curvature in place of the rows' weights.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from lwr_cli.core import local
-from lwr_cli.core.arrays import Array
-from lwr_cli.core.families import SATURATED, Family
-from lwr_cli.core.work import over_chunks
+from lwr_cli.arrays import Array
+from lwr_cli.core import lwr
+from lwr_cli.core.families import LEAST_MEAN, SATURATED, Family, Loss
+from lwr_cli.core.lwr import Frame, Solution
+from lwr_cli.parallel import over_chunks
 
 MAX_ITERATIONS = 100
+ARRIVED = 1e-8  # after a step this short, the next would be about its square
+LOSS_ROUNDING = 1e-12  # a loss that rises by less than this share has not risen
+LONGEST_STEP = 4  # beyond the coefficients' own size; the loss cannot see harm to light rows
+NO_GAIN = 1e-13  # a step that gains less than this share of the information gains nothing
+NO_CURVATURE = 1e-9  # a term left with less than this share of its information has none
+STILL = 1e-6  # a linear predictor that moves less than this in a step has stopped
+SURE = 40  # a linear predictor whose mean is 0 or 1 to the last digit
+CHUNK_PAIRS = 2**15  # of queries and rows, so that a loss's many arrays stay in the cache
+LEAST_CHUNK_ROWS = 2**9  # shorter rows spend their time in numpy's outer loop
 
 
-@dataclass(frozen=True)
-class Likelihood:
-    design: Array
-    kernel: Array
-    w: Array
-    wy: Array
-    family: Family
+class Maximum(NamedTuple):
+    """The coefficients of greatest likelihood."""
 
-    def maximise(self, at: Array | None = None) -> local.Solution:
-        """`at` (i, b, q) is the terms at each query, if only the fit there matters."""
-        solution = local.solve(self.design, self.kernel, self.w, self.wy)
-        if self.family.derivatives:
-            self._iterate(solution, at)
-        return solution
+    coefficients: Array  # (i, b, q)
+    inverse: Array  # (i, j, b, q): of the loss's second derivatives there
+    plain: Solution  # least squares on the same rows, whose pivots say which terms they determine
+    converged: Array | bool = True  # (b, q)
+    unbounded: Array | bool = False  # (b, q): there is no maximum, and the fit is the limit
+    runoff: Array | float = 0.0  # (b, q): ±inf where that limit takes the query to a bound
+    iterations: int = 1
 
-    def _iterate(self, solution: local.Solution, at: Array | None) -> None:
-        """Start from the flat fit at the local mean. A step that does harm is halved."""
-        total, mean = solution.gram[0, 0], solution.moments[0] / solution.gram[0, 0]
-        spread = self.family.variance(mean)
-        done = unbounded = ~(spread > 1e-15)  # one class, or no counts: the limit is the answer
-        best, step = np.zeros((2, *solution.coefficients.shape))
-        best[0] = np.where(done, np.where(mean < 0.5, -40, 40), self.family.link(mean))
-        least_loss, information = np.full(mean.shape, np.inf), spread * solution.pivots
-        solution.iterations = 0
-        while not done.all() and solution.iterations < MAX_ITERATIONS:
-            loss, gradient, hessian = self._derivatives(best + step, ~done)
-            newton = local.least_squares(hessian, gradient)
-            move = newton.coefficients
+    @classmethod
+    def of_least_squares(cls, plain: Solution) -> "Maximum":
+        return cls(plain.coefficients, plain.inverse, plain)
 
-            better = ~done & (loss <= least_loss + 1e-12 * (np.abs(loss) + total))
-            best, least_loss = (
-                np.where(better, best + step, best),
-                np.where(better, loss, least_loss),
-            )
-            solution.inverse = np.where(better, newton.inverse, solution.inverse)
-            size, length = np.abs(best).max(axis=0), np.abs(move).max(axis=0)
-            # Light rows hardly show in the loss, so a bound on the step guards them.
-            step = np.where(better, move * np.minimum(1, (4 + size) / length), step / 2)
 
-            # With no maximum, the steps go on while both the gain and the curvature vanish.
-            flat = better & ((gradient * move).sum(axis=0) < 1e-13 * information[0])
-            flat &= (newton.pivots < 1e-9 * information).any(axis=0)
-            settled = flat if at is None else better & self._has_settled(flat, at, best, move)
-            arrived = better & (length < 1e-8 * (1 + size))
-            best = np.where(arrived, best + move, best)
-            unbounded, done = unbounded | flat | settled, done | arrived | settled
-            solution.iterations += 1
-        solution.coefficients, solution.converged, solution.unbounded = (
-            best,
-            done | unbounded,
-            unbounded,
+def maximise(frame: Frame, w: Array, wy: Array, family: Family) -> Maximum:
+    plain = lwr.solve(frame, w, wy)
+    if family.is_linear:
+        return Maximum.of_least_squares(plain)
+    climb = _Climb(plain, frame.probe, family)
+    iterations = 0
+    while climb.active.any() and iterations < MAX_ITERATIONS:
+        trial = climb.best + climb.step
+        climb.advance(_total_loss(frame, w, wy, family, trial, climb.active))
+        iterations += 1
+    converged = ~climb.active
+    return Maximum(
+        climb.best, climb.inverse, plain, converged, climb.unbounded, climb.runoff, iterations
+    )
+
+
+class _Climb:
+    """The best coefficients so far at each query, and the step to try next."""
+
+    def __init__(self, plain: Solution, probe: Array, family: Family) -> None:
+        """Start from the flat fit at the local mean."""
+        self.probe = probe
+        self.family = family
+        self.total_weight = plain.gram[0, 0]
+        mean = plain.moments[0] / self.total_weight
+        self.information = family.variance(mean) * plain.pivots
+        self.active = family.variance(mean) > LEAST_MEAN
+        self.unbounded = ~self.active  # one class, or no counts
+        self.runoff = np.zeros_like(mean)
+        self.best = np.zeros_like(plain.coefficients)
+        self.best[0] = np.where(self.active, family.link(mean), np.sign(mean - 0.5) * SURE)
+        self.step = np.zeros_like(self.best)
+        self.least_loss = np.full_like(mean, np.inf)
+        self.inverse = plain.inverse
+
+    def advance(self, loss: Loss) -> None:
+        """Take the step if the `loss` after it is no greater, and else halve it."""
+        rounding = LOSS_ROUNDING * (np.abs(loss.value) + self.total_weight)
+        taken = self.active & (loss.value <= self.least_loss + rounding)
+        newton = lwr.normal_equation(loss.curvature, loss.descent)
+        self.best = np.where(taken, self.best + self.step, self.best)
+        self.least_loss = np.where(taken, loss.value, self.least_loss)
+        self.inverse = np.where(taken, newton.inverse, self.inverse)
+
+        move = newton.coefficients
+        length = np.abs(move).max(axis=0)
+        largest = np.abs(self.best).max(axis=0)
+        shortened = move * np.minimum(1, (LONGEST_STEP + largest) / length)
+        self.step = np.where(taken, shortened, self.step / 2)
+
+        arrived = taken & (length < ARRIVED * (1 + largest))
+        self.best = np.where(arrived, self.best + move, self.best)
+        self.active &= ~arrived
+        self._stop_at_limits(taken, newton)
+
+    def _stop_at_limits(self, taken: Array, newton: Solution) -> None:
+        """With no maximum, the steps never end, while both their gain and the curvature vanish.
+        The fit at the query then either stands still or runs off to a bound."""
+        gain = lwr.evaluate(newton.coefficients, newton.moments)
+        is_flat = taken & (gain < NO_GAIN * self.information[0])
+        is_flat &= (newton.pivots < NO_CURVATURE * self.information).any(axis=0)
+        linear = lwr.evaluate(self.best, self.probe)
+        change = lwr.evaluate(newton.coefficients, self.probe)
+        runs_off = is_flat & (np.abs(change) > STILL)
+        self.runoff = np.where(runs_off, np.copysign(np.inf, change), self.runoff)
+        is_saturated = self.family.variance(self.family.mean(linear)) < SATURATED
+        has_run_off = taken & is_saturated & (linear * change > 0)
+        self.unbounded |= is_flat | has_run_off
+        self.active &= ~self.unbounded
+
+
+def _total_loss(
+    frame: Frame, w: Array, wy: Array, family: Family, coefficients: Array, needed: Array
+) -> Loss:
+    """The rows' losses summed under the kernel, with the derivatives in the coefficients. Most
+    queries finish early, so only the `needed` ones are sure to be filled in."""
+    blocks = np.flatnonzero(needed.any(axis=1))
+    needed_first = np.argsort(~needed[blocks], axis=1)
+    queries = needed_first[:, : needed.sum(axis=1).max()]
+    chosen = blocks[:, None], queries
+
+    def over_rows(rows: slice) -> Loss:
+        design = frame.design[:, blocks, rows]
+        weights = frame.weights[*chosen, rows]
+        linear = lwr.at_rows(coefficients[:, *chosen], design)
+        loss = family.loss(linear, w[blocks, None, rows], wy[blocks, None, rows])
+        return Loss(
+            np.einsum("bqr,bqr->bq", weights, loss.value),
+            lwr.weighted_sums(weights * loss.descent, design),
+            lwr.weighted_products(weights * loss.curvature, design, design),
         )
 
-    def _has_settled(self, flat: Array, at: Array, best: Array, move: Array) -> Array:
-        """Whether the fit at the query is still, or has reached a bound and is moving outwards."""
-        linear, change = (at * best).sum(axis=0), (at * move).sum(axis=0)
-        gain = self.family.variance(self.family.mean(linear))
-        is_still = flat & (gain * np.abs(change) < 1e-8)
-        return np.asarray(is_still | ((gain < SATURATED) & (linear * change > 0)))
-
-    def _derivatives(self, coefficients: Array, needed: Array) -> tuple[Array, Array, Array]:
-        """The loss, minus its gradient, and its Hessian, at least for the `needed` queries."""
-        blocks = np.flatnonzero(needed.any(axis=1))
-        chosen = blocks[:, None], np.argsort(~needed[blocks], axis=1)[:, : needed.sum(axis=1).max()]
-
-        def over_rows(part: slice) -> tuple[Array, Array, Array]:
-            assert self.family.derivatives
-            design, kernel = self.design[:, blocks, part], self.kernel[*chosen, part]
-            linear = local.linear_predictor(coefficients[:, *chosen], design)
-            loads = self.w[blocks, None, part], self.wy[blocks, None, part]
-            losses, residuals, curvatures = self.family.derivatives(linear, *loads)
-            return (
-                np.einsum("bqr,bqr->bq", kernel, losses),
-                local.weighted_sums(kernel * residuals, design),
-                local.weighted_products(kernel * curvatures, design),
-            )
-
-        loss, gradient, hessian = (
-            np.zeros((len(coefficients),) * n + needed.shape) for n in range(3)
-        )
-        rows_in_cache = max(2**9, 2**14 // chosen[1].size)
-        parts = zip(*over_chunks(over_rows, self.w.shape[1], rows_in_cache), strict=True)
-        loss[chosen], gradient[:, *chosen], hessian[:, :, *chosen] = map(sum, parts)
-        return loss, gradient, hessian
+    terms = len(coefficients)
+    total = Loss(
+        np.zeros(needed.shape),
+        np.zeros((terms, *needed.shape)),
+        np.zeros((terms, terms, *needed.shape)),
+    )
+    length = max(LEAST_CHUNK_ROWS, CHUNK_PAIRS // queries.size)
+    parts = zip(*over_chunks(over_rows, w.shape[1], length), strict=True)
+    for whole, pieces in zip(total, parts, strict=True):
+        whole[..., *chosen] = sum(pieces)
+    return total

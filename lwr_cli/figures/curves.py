@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from lwr_cli.core.arrays import Array, sample
+from lwr_cli.arrays import Array, thinned
 from lwr_cli.figures.marks import cloud, mark
 from lwr_cli.figures.scene import Layer, Scene
 from lwr_cli.figures.style import COLOURS, GREY, label, name_axis
@@ -72,4 +72,4 @@ def _steps(layer: Layer) -> Array:
     (x,), _ = layer.rows
     ends = x if layer.asked is None else np.append(x, layer.asked[0])
     count = int(np.clip(4 * _wiggles(layer), *STEPS))
-    return np.union1d(np.linspace(np.nanmin(ends), np.nanmax(ends), count), sample(x, count // 2))
+    return np.union1d(np.linspace(np.nanmin(ends), np.nanmax(ends), count), thinned(x, count // 2))

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 
-from lwr_cli.core.arrays import Array, sample
+from lwr_cli.arrays import Array, thinned
 from lwr_cli.figures.style import GREEN, INK
 
 DENSE_FROM = 20_000  # points
@@ -83,4 +83,6 @@ def mark(axes: Axes, x: Array, y: Array, kind: str) -> None:
     """One of MARKS. Where there are very many, an even sample of them."""
     if len(x):
         look = MARKS[kind]
-        axes.plot(sample(x, MOST_MARKS), sample(y, MOST_MARKS), ls="", zorder=4, label=kind, **look)
+        axes.plot(
+            thinned(x, MOST_MARKS), thinned(y, MOST_MARKS), ls="", zorder=4, label=kind, **look
+        )

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-from lwr_cli.core.comparison import Sweep
+from lwr_cli.core.selection.comparison import Sweep
 from lwr_cli.figures import curves, surfaces
 from lwr_cli.figures.scene import Layer, Scene
 from lwr_cli.figures.style import COLOURS, INK, finish, grid_shape, label

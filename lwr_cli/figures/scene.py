@@ -4,8 +4,8 @@ from dataclasses import asdict, dataclass
 
 import numpy as np
 
-from lwr_cli.core.arrays import Array
-from lwr_cli.core.intervals import Band
+from lwr_cli.arrays import Array
+from lwr_cli.core.inference.bands import Band
 from lwr_cli.core.model import Model
 from lwr_cli.settings import BandSettings
 

@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.ticker import MaxNLocator
 
-from lwr_cli.core.arrays import Array, sample
-from lwr_cli.core.data import is_binary
+from lwr_cli.arrays import Array, thinned
+from lwr_cli.core.inputs import is_binary
 from lwr_cli.figures.marks import cloud, dot_size, mark
 from lwr_cli.figures.scene import Axis, Layer, Scene
 from lwr_cli.figures.style import BLUE, GREY, INK, RED, label, name_axis
@@ -27,7 +27,7 @@ def draw_map(axes: Axes, scene: Scene, layer: Layer) -> None:
             axes.contour(*_squares(scene, mesh, fit), [0.5], colors=INK, linewidths=1.6, zorder=3.5)
             axes.plot([], [], color=INK, lw=1.6, label="decision boundary")
     else:
-        levels = _levels(layer.model.predict(sample(x, SHOWN_ROWS // 3).T))
+        levels = _levels(layer.model.predict(thinned(x, SHOWN_ROWS // 3).T))
         filled = _fill(axes, scene, mesh, fit, levels, "viridis", scene.fit_name)
     _draw_rows(axes, scene, layer, filled)
     marked = {
@@ -87,8 +87,8 @@ def draw_against_data(axes: Axes, scene: Scene, layer: Layer) -> None:
     (x, y), fit = layer.rows, layer.model.fitted[layer.model.used]
     cloud(axes, y[known := np.isfinite(fit)], fit[known], BLUE, "rows")
     axes.plot(ends := [y.min(), y.max()], ends, color=GREY, lw=1, ls="--", label="a perfect fit")
-    if band := scene.interval(layer, sample(x, 200)):
-        bars = sample(y, 200), band.lower, band.upper
+    if band := scene.interval(layer, thinned(x, 200)):
+        bars = thinned(y, 200), band.lower, band.upper
         axes.vlines(*bars, color=BLUE, alpha=0.25, lw=1, label=scene.band_name)
     mark(axes, y[layer.down_weighted], fit[layer.down_weighted], "down-weighted")
     for rows, kind in ((layer.outliers, "outlier"), (layer.asked, "predicted")):

@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from lwr_cli import limits
-from lwr_cli.core.arrays import all_finite
+from lwr_cli.arrays import all_finite
 from lwr_cli.core.model import Model
 from lwr_cli.errors import InputError
 from lwr_cli.figures import pages, style

@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from lwr_cli import limits
-from lwr_cli.core.arrays import Array, all_finite
-from lwr_cli.core.data import Sample
-from lwr_cli.core.estimates import Wanted
+from lwr_cli.arrays import Array, all_finite
+from lwr_cli.core.engine import Wanted
+from lwr_cli.core.inputs import Sample
 from lwr_cli.core.model import Model
 from lwr_cli.errors import InputError
 from lwr_cli.jobs.predictions import Predictions, answers

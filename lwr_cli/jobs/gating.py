@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lwr_cli.core.arrays import Array
+from lwr_cli.arrays import Array
 from lwr_cli.jobs.fitting import Run
 from lwr_cli.jobs.predictions import Predictions
 from lwr_cli.text import counted

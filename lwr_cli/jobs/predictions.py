@@ -1,14 +1,16 @@
 """The new columns for a dataset's rows: how they are found, scored and written."""
 
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from typing import BinaryIO
 
 import numpy as np
 
-from lwr_cli.core.arrays import Array
-from lwr_cli.core.data import Sample
+from lwr_cli.arrays import Array
+from lwr_cli.core.families import FAMILIES
+from lwr_cli.core.inputs import Sample
 from lwr_cli.core.model import Model
-from lwr_cli.core.scores import measures
+from lwr_cli.core.selection.scores import fill_gaps, measures
 from lwr_cli.options import ResultOptions
 from lwr_cli.settings import FamilyName
 from lwr_cli.tables import arrow, writer
@@ -35,6 +37,13 @@ def answers(
         columns["score"] = model.outlier_scores(x, y, weights)
         columns["outlier"] = _flag(np.abs(columns["score"]), asked.outliers)
     return columns
+
+
+def _filled(fit: Array, models: list[Model]) -> Array:
+    samples = [model.sample.take(np.flatnonzero(model.used)) for model in models]
+    y = np.concatenate([sample.y for sample in samples])
+    weights = [sample.weights for sample in samples if sample.weights is not None]
+    return fill_gaps(fit, y, np.concatenate(weights) if weights else None)
 
 
 def _flag(values: Array, threshold: float) -> Array:
@@ -65,17 +74,28 @@ class Predictions:
         return next(iter(self.models.values())).settings.family
 
     def measures(self, group: str | None = None) -> dict[str, float]:
-        """The errors over the rows that have x and y. One with no fit gets the mean of y."""
-        sample, fit = self.dataset.sample, self.columns["fit"]
+        """The errors over the rows that have x and y."""
+        sample = self.dataset.sample
+        fit = self._gapless_fit
         if group is not None:
-            sample, fit = self.dataset.group(group), fit[self.dataset.groups[group]]
-        if not (scored := sample.usable).all():
-            sample, fit = sample.take(np.flatnonzero(scored)), fit[scored]
-        if np.isnan(fit).any():
-            models = self.models.values() if group is None else [self.models[group]]
-            mean = np.concatenate([model.sample.y[model.used] for model in models]).mean()
-            fit = np.where(np.isnan(fit), mean, fit)
-        return measures(sample.y, fit, sample.weights, self.family)
+            sample = self.dataset.group(group)
+            fit = fit[self.dataset.groups[group]]
+        if not sample.usable.all():
+            fit = fit[sample.usable]
+            sample = sample.take(np.flatnonzero(sample.usable))
+        return measures(sample.y, fit, sample.weights, FAMILIES[self.family])
+
+    @cached_property
+    def _gapless_fit(self) -> Array:
+        """Each group fills its own gaps, and all together those of a group with no model."""
+        fit = self.columns["fit"]
+        if not np.isnan(fit).any():
+            return fit
+        fit = fit.copy()
+        for name in self.models.keys() & self.dataset.groups.keys():
+            rows = self.dataset.groups[name]
+            fit[rows] = _filled(fit[rows], [self.models[name]])
+        return _filled(fit, list(self.models.values()))
 
     def write(self, file: BinaryIO, path: str) -> None:
         table, classes = self.dataset.table, self.dataset.response.classes

@@ -7,11 +7,11 @@ from typing import TypeVar
 import numpy as np
 
 from lwr_cli import synthetic
-from lwr_cli.core.arrays import Array
-from lwr_cli.core.data import Sample
-from lwr_cli.core.work import tracked
+from lwr_cli.arrays import Array
+from lwr_cli.core.inputs import Sample
 from lwr_cli.errors import InputError
 from lwr_cli.options import DataOptions, FormatOptions, ModelOptions
+from lwr_cli.progress import tracked
 from lwr_cli.settings import Settings
 from lwr_cli.tables import arrow
 from lwr_cli.tables.dataset import Dataset, read_dataset

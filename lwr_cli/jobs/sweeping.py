@@ -7,8 +7,8 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from lwr_cli import limits
-from lwr_cli.core.comparison import Candidate, Sweep, compare
-from lwr_cli.core.data import Sample
+from lwr_cli.core.inputs import Sample
+from lwr_cli.core.selection.comparison import Candidate, Sweep, compare
 from lwr_cli.errors import InputError
 from lwr_cli.jobs.reading import Job, parse_taus
 from lwr_cli.jobs.summary import bandwidths

@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lwr_cli.core.arrays import Array
-from lwr_cli.core.work import in_parallel
+from lwr_cli.arrays import Array
+from lwr_cli.parallel import in_parallel
 
 Column = Any  # a pyarrow array, chunked or not
 

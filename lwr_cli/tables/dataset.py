@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lwr_cli.core.arrays import Array
-from lwr_cli.core.data import Sample
+from lwr_cli.arrays import Array
+from lwr_cli.core.inputs import Sample
 from lwr_cli.errors import InputError, RowError
 from lwr_cli.settings import Settings
 from lwr_cli.tables import arrow

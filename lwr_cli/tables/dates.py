@@ -8,7 +8,7 @@ from datetime import datetime
 import numpy as np
 import pyarrow as pa
 
-from lwr_cli.core.arrays import Array
+from lwr_cli.arrays import Array
 from lwr_cli.errors import InputError
 from lwr_cli.tables import arrow, cells
 from lwr_cli.tables.table import Dialect, Table

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lwr_cli.core.arrays import Array
+from lwr_cli.arrays import Array
 from lwr_cli.errors import InputError
 from lwr_cli.tables import arrow, cells
 from lwr_cli.tables.table import Table, folded

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lwr_cli.core.arrays import Array
+from lwr_cli.arrays import Array
 from lwr_cli.errors import InputError
 from lwr_cli.tables import arrow, cells
 from lwr_cli.tables.table import Table

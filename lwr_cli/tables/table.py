@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from lwr_cli.core.arrays import Array
+from lwr_cli.arrays import Array
 from lwr_cli.errors import InputError
 from lwr_cli.tables.arrow import Column
 from lwr_cli.text import listed, shortened

@@ -10,7 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
-from lwr_cli.core.work import WORKERS, in_parallel, tracked
+from lwr_cli.parallel import in_parallel, workers
+from lwr_cli.progress import tracked
 from lwr_cli.tables import arrow
 
 BATCH_ROWS = 2**15
@@ -51,7 +52,7 @@ def write_table(
     with gzip.GzipFile("", "wb", 4, file, mtime=0) if packed else nullcontext(file) as stream:
         stream.write(header.getvalue()[:-2].encode() + b"\n")
         # A few batches at a time, so that a slow reader does not make them pile up.
-        rounds = range(0, len(table), stride := 8 * WORKERS * BATCH_ROWS)
+        rounds = range(0, len(table), stride := 8 * workers() * BATCH_ROWS)
         for start in tracked(rounds, len(rounds)):
             for lines in in_parallel(_lines, table.slice(start, stride).to_batches(BATCH_ROWS)):
                 stream.write(lines)

@@ -1,0 +1,92 @@
+"""Chooses the plans for a problem, from the cheapest to the most careful."""
+
+from functools import partial
+
+import numpy as np
+
+from lwr_cli.arrays import Array
+from lwr_cli.core.engine import lattice, tuning
+from lwr_cli.core.engine.blocks import SLACK
+from lwr_cli.core.engine.combine import Fallbacks, OnOtherRows, Planner, Untied
+from lwr_cli.core.engine.condense import Bins
+from lwr_cli.core.engine.panels import Paneller
+from lwr_cli.core.engine.problem import Plan, Problem
+from lwr_cli.core.engine.search import Careful, Cells, Quick
+from lwr_cli.core.engine.whole import Whole
+from lwr_cli.parallel import over_chunks
+
+BINS_FROM_ROWS = 20_000  # fewer are sorted into a tree sooner than they are binned
+
+
+def plan(problem: Problem) -> Plan:
+    if problem.is_grouped:  # a grid's cells would mix the groups
+        return Untied(problem, _on_tree)
+    if np.isinf(problem.scale).all():
+        return Whole(problem)
+    planners: list[Planner] = [_on_tree]
+    if _suits_bins(problem):
+        planners = [_on_bins, _on_rows_in_reach]
+    schemes = tuning.schemes_for(problem)
+    if lattice.suits(problem):
+        planners.insert(0, lattice.Lattice)
+        schemes = [tuning.ON_LATTICE]
+    planner: Planner = partial(Untied, planner=partial(Fallbacks, planners=planners))
+    for scheme in reversed(schemes):
+        planner = Paneller(scheme, planner)
+    return planner(problem)
+
+
+def _on_tree(problem: Problem) -> Plan:
+    """This one answers every query."""
+    planners: list[Planner] = [Quick, partial(Careful, is_raw=True)]
+    if problem.axes == 1:
+        planners.insert(1, partial(Careful, is_raw=False))
+    return Fallbacks(problem, planners)
+
+
+def _bin_widths(problem: Problem, binning: tuning.Binning) -> Array:
+    return problem.smooth_length(problem.narrowest) * binning.cell
+
+
+def _suits_bins(problem: Problem) -> bool:
+    """Whether a grid leaves fewer rows, and with one predictor far fewer: a tree is as good."""
+    rows = problem.rows
+    binning = tuning.binning_for(problem)
+    if not binning or len(rows) < BINS_FROM_ROWS:
+        return False
+    pseudo_rows = np.prod(binning.nodes * np.ceil(rows.occupied / _bin_widths(problem, binning)))
+    return bool(pseudo_rows < len(rows) * problem.axes / 2)
+
+
+def _on_bins(problem: Problem) -> Plan:
+    """The rows are first condensed in a grid, which needs no sort."""
+    binning = tuning.binning_for(problem)
+    assert binning
+    widths = _bin_widths(problem, binning)
+    bins = Bins.of(problem.rows, widths, binning.nodes)
+    cells = Cells(widths[:, None, None], binning.resolution)
+    return OnOtherRows(problem, bins.rows, bins.carry, partial(Quick, bins=cells))
+
+
+def _on_rows_in_reach(problem: Problem) -> Plan:
+    """The queries that a grid leaves, in the tails, need few rows, which spares a sort of all."""
+    if problem.axes > 1:
+        return _on_tree(problem)
+    is_needed = _in_reach(problem)
+    if not 0 < 2 * np.count_nonzero(is_needed) < len(is_needed):
+        return _on_tree(problem)
+    needed = np.flatnonzero(is_needed)
+    rows = problem.rows.take(needed)
+    return OnOtherRows(problem, rows, lambda loads: loads.take(needed), _on_tree)
+
+
+def _in_reach(problem: Problem) -> Array:
+    """With one predictor, which rows lie in the stretches of x that the queries reach."""
+    reach = problem.bandwidths[0] * problem.kernel.horizon * (1 + SLACK)
+    starts = np.sort(np.nextafter(problem.x[0] - reach, -np.inf))
+    ends = np.sort(np.nextafter(problem.x[0] + reach, np.inf))
+    breaks = np.flatnonzero(starts[1:] > ends[:-1])
+    edges = np.sort(np.r_[starts[0], ends[breaks], starts[breaks + 1], ends[-1]])
+    rows = problem.rows.x[0]
+    inside = over_chunks(lambda part: np.searchsorted(edges, rows[part]) % 2 == 1, len(rows))
+    return np.concatenate(inside)

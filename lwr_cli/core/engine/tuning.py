@@ -1,0 +1,73 @@
+"""How finely the engine condenses rows and interpolates queries, for each kind of problem.
+
+These are the coarsest that the guards pass on ordinary data. Coarser ones would cost time, as
+more queries went to the careful plans, and finer ones would only do more work.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from lwr_cli.core.engine.panels import Scheme
+from lwr_cli.core.engine.problem import Problem
+from lwr_cli.core.engine.trust import Resolution
+
+
+class Binning(NamedTuple):
+    cell: float  # in bandwidths
+    nodes: int  # along each axis of a cell; a curved polynomial takes one more
+    resolution: Resolution
+
+
+# By predictors and kernel. Epanechnikov's kinks are too sharp to lie inside a cell.
+BINNINGS = {
+    (1, "gaussian"): Binning(1 / 32, nodes=4, resolution=Resolution(detail=8, share=1e-4)),
+    (1, "tricube"): Binning(1 / 256, nodes=3, resolution=Resolution(detail=32, share=0.05)),
+    (2, "gaussian"): Binning(1, nodes=10, resolution=Resolution(detail=0.35, share=1e-4)),
+}
+
+TRICUBE_COEFFICIENTS = 10  # on each side of its centre it is a polynomial of degree 9
+LEAF_ROWS = 24  # with several predictors
+SMOOTH_CELL = 1  # the widest that a tree condenses, in bandwidths
+COMPACT_CELL = 0.5  # the same between the kinks of a compact kernel
+CAREFUL_SHARE = 1 / 16  # of those widths: fine enough for the Gaussian's far tail
+
+# For the Gaussian. Wide panels need few nodes, and narrow ones, the binning's cells, few terms.
+WIDE = Scheme(nodes=(16,), widths=(2,), degrees=(12,), crowd=24)
+NARROW = Scheme(nodes=(6,), widths=(1 / 32,), degrees=(3,), crowd=48, refinements=0)
+STRETCHED = Scheme(nodes=(11, 5), widths=(1, 0.06), degrees=(9, 3.4), crowd=80)
+SQUARE = Scheme(nodes=(15, 15), widths=(2, 2), degrees=(13, 13), crowd=450)
+ON_LATTICE = replace(SQUARE, crowd=6, refinements=2)  # where a node costs next to nothing
+
+# By predictors, kernel and whether the bandwidth varies. The rougher the kernel, the rougher the
+# fit. Each scheme answers for the nodes of the one before it, and for the queries that it leaves.
+SCHEMES = {
+    (1, "gaussian", False): [NARROW, WIDE],
+    (1, "gaussian", True): [STRETCHED],
+    (1, "tricube", False): [Scheme((9,), widths=(0.08,), degrees=(5,), crowd=18)],
+    (1, "tricube", True): [Scheme((7, 4), widths=(0.08, 0.02), degrees=(5, 2.5), crowd=56)],
+    (1, "epanechnikov", False): [Scheme((9,), widths=(0.008,), degrees=(5,), crowd=18)],
+    (1, "epanechnikov", True): [Scheme((7, 4), widths=(0.008, 0.002), degrees=(5, 2.5), crowd=56)],
+    (2, "gaussian", False): [SQUARE],
+}
+
+
+def binning_for(problem: Problem) -> Binning | None:
+    binning = BINNINGS.get((problem.axes, problem.kernel.name))
+    return binning._replace(nodes=binning.nodes + 1) if binning and problem.degree > 1 else binning
+
+
+def schemes_for(problem: Problem) -> list[Scheme]:
+    return SCHEMES.get((problem.axes, problem.kernel.name, problem.is_stretched), [])
+
+
+def tree_slots(problem: Problem) -> int:
+    """With one predictor, enough to sum the tricube times two terms exactly."""
+    if problem.axes > 1:
+        return LEAF_ROWS
+    return TRICUBE_COEFFICIENTS + 2 * max(problem.degree, 1)
+
+
+def tree_cell(problem: Problem) -> float:
+    """A curved likelihood adds detail of its own."""
+    cell = COMPACT_CELL if problem.kernel.is_compact else SMOOTH_CELL
+    return cell if problem.family.is_linear else cell / max(problem.degree, 1)

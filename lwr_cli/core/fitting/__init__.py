@@ -1,0 +1,1 @@
+"""Complete rows and a fixed bandwidth -> a curve, with its robust refits."""

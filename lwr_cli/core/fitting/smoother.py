@@ -1,0 +1,68 @@
+"""A kind of local fit, and its way to the engine: tau or span becomes a bandwidth at each query."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from lwr_cli.arrays import Array
+from lwr_cli.core import bandwidth, engine
+from lwr_cli.core.bandwidth import Bandwidth
+from lwr_cli.core.engine import Estimates, Loads, Plan, Points, Problem, Wanted
+from lwr_cli.core.families import FAMILIES, LEAST_SQUARES, Family
+from lwr_cli.core.fitting.data import Data
+from lwr_cli.core.kernels import KERNELS, Kernel
+from lwr_cli.core.lwr import Terms
+from lwr_cli.settings import Settings
+
+
+@dataclass(frozen=True, eq=False)
+class Smoother:
+    """All that defines a fit, apart from what the rows carry."""
+
+    rows: Points
+    scale: Array  # tau; or with span, the length that counts as 1 along each axis
+    nearest: int  # the rows in a span, or 0 for tau
+    kernel: Kernel
+    family: Family
+    terms: Terms
+
+    @classmethod
+    def of(cls, data: Data, settings: Settings) -> "Smoother":
+        rows = data.rows
+        if isinstance(settings.tau, tuple):
+            scale = np.broadcast_to(settings.tau, data.axes)
+            nearest = 0
+        else:
+            scale = rows.extent  # for one predictor any will do
+            if data.axes > 1:
+                scale = np.array([bandwidth.trimmed_sd(x) for x in rows.x])
+            nearest = bandwidth.rows_in_span(float(settings.span or 1), len(rows))
+        kernel = KERNELS[settings.kernel_name]
+        family = FAMILIES[settings.family]
+        return cls(rows, scale, nearest, kernel, family, data.terms(settings.degree))
+
+    @property
+    def degree(self) -> int:
+        return len(self.terms[-1])
+
+    def linear(self) -> "Smoother":
+        return replace(self, family=LEAST_SQUARES)
+
+    def up_to(self, degree: int) -> "Smoother":
+        return replace(self, terms=tuple(term for term in self.terms if len(term) <= degree))
+
+    def bandwidth(self, queries: Points) -> Bandwidth:
+        if not self.nearest:
+            return Bandwidth(self.scale)
+        radius = engine.nearest_distances(self.rows, queries, self.scale, self.nearest)
+        return Bandwidth.of_radius(radius, self.scale, self.kernel)
+
+    def plan(self, rows: Points, queries: Points, is_repeated: bool = False) -> Plan:
+        """`rows` are the smoother's own, or pseudo-rows that stand for them."""
+        kernel = bandwidth.span_kernel(self.kernel) if self.nearest else self.kernel
+        widths = self.bandwidth(queries)
+        problem = Problem.of(rows, queries, widths, kernel, self.family, self.terms, is_repeated)
+        return engine.plan(problem)
+
+    def estimate(self, loads: Loads, queries: Points, wanted: Wanted) -> Estimates:
+        return self.plan(loads.rows, queries).solve(loads, wanted)

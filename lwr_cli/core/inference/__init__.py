@@ -1,0 +1,1 @@
+"""What the residuals say: the noise, bands and outliers."""

@@ -1,0 +1,84 @@
+"""Noise that is correlated along x: how much it widens a band, and whether a curve chases it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from lwr_cli.arrays import Array, thinned
+from lwr_cli.core.engine import Points
+from lwr_cli.core.fitting.curve import Curve
+from lwr_cli.core.fitting.serial import residual_correlation, serial_correlations
+
+MOST_LAGS = 16
+LAGS_IN_FIT = 16  # lags past one in so many of the rows behind a fit would show the fit itself
+MOST_ABSORBED = 0.4  # past this share, the residuals say too little of the noise to restore it
+FALL_OFF = 2.4  # a Gaussian smoother's noise is correlated as exp(-this * (lag * df / rows)²)
+ROUNDS = 4  # the share absorbed and the inflation each depend on the other, and settle by then
+PARTIAL_RANGE = (-0.9, 0.999)  # keeps one lag's factor finite and above 0
+PLAIN_PARTIAL = 0.15  # a later partial correlation counts above this
+PLAIN_ERRORS = 3  # and above so many of its standard errors
+RIDGE = 1e-9  # keeps the matrix of a perfect correlation invertible
+
+TURNS = 12  # a curve with fewer shows features, not cycles
+ROWS_A_TURN = 4  # with fewer, turns cannot be told from noise
+TURN_PROBES = 512
+FLAT = 1e-9  # a rise of less than this share of the scale of y is rounding error
+TREND_WIDER = 8  # a bandwidth so many times wider no longer follows the cycles
+STRONG = 0.5  # a correlation between neighbours
+
+
+def absorbed(share: float, inflation: float) -> float:
+    """The share of the noise's variance that goes into the fit, given that of independent noise."""
+    return min(share * inflation, MOST_ABSORBED)
+
+
+def serial_inflation(rows: Points, residuals: Array, share: float) -> float:
+    """How many times noisier the fit is for the correlation between residuals of even size. The
+    fit would absorb this `share` of independent noise."""
+    share = absorbed(share, 1)
+    count = min(MOST_LAGS, 1 + int(1 / max(LAGS_IN_FIT * share, RIDGE)))
+    seen, pairs = serial_correlations(rows, residuals, count)
+    # The fit takes a slow part out of the noise, so the residuals look less correlated than the
+    # noise is. That part is put back, with its own correlation.
+    slow = np.exp(-FALL_OFF * (np.arange(1, count + 1) * share) ** 2)
+    inflation = 1.0
+    for _ in range(ROUNDS):
+        missing = absorbed(share, inflation)
+        inflation = _inflation_of_mean(seen * (1 - missing) + missing * slow, pairs)
+    return inflation
+
+
+def _inflation_of_mean(correlations: Array, pairs: int) -> float:
+    """How many times noisier a mean of correlated rows is: Π (1 + p) / (1 - p).
+
+    The p are the partial correlations. Those past the first count only where they are plain to see.
+    """
+    lags = np.arange(len(correlations))
+    matrix = np.append(1, correlations)[np.abs(lags - lags[:, None])] + RIDGE * np.eye(len(lags))
+    inflation = 1.0
+    for lag in lags + 1:
+        partial = np.linalg.solve(matrix[:lag, :lag], correlations[:lag])[-1].clip(*PARTIAL_RANGE)
+        if lag == 1 or abs(partial) > max(PLAIN_PARTIAL, PLAIN_ERRORS / pairs**0.5):
+            inflation *= (1 + partial) / (1 - partial)
+    return max(float(inflation), 1)
+
+
+def follows_short_cycles(curve: Curve) -> bool:
+    """Whether the curve turns often, and the rows are strongly correlated about a wider one.
+
+    The curve's own residuals would not tell: it has absorbed their correlation.
+    """
+    data = curve.data
+    settings = curve.settings
+    if data.axes > 1 or len(data.y) < ROWS_A_TURN * TURNS or curve.df() < TURNS:
+        return False
+    rises = np.diff(curve.estimate(Points(np.sort(thinned(data.rows.x, TURN_PROBES)))).value)
+    is_rising = rises[np.abs(rises) > FLAT * data.y_scale] > 0
+    if np.count_nonzero(np.diff(is_rising)) < TURNS:
+        return False
+    if isinstance(settings.tau, tuple):
+        wider = replace(settings, tau=(TREND_WIDER * settings.tau[0],), robust=0)
+    else:
+        wider = replace(settings, span=min(1, TREND_WIDER * float(settings.span or 1)), robust=0)
+    correlation, _ = residual_correlation(Curve(data, wider))
+    return correlation > STRONG

@@ -1,0 +1,67 @@
+"""The size of the noise around a curve, near each point."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lwr_cli.arrays import Array
+from lwr_cli.core.engine import NO_FIT, Points, Wanted
+from lwr_cli.core.fitting.curve import Curve
+from lwr_cli.core.fitting.data import Data
+from lwr_cli.settings import Settings
+
+SAMPLING = Wanted(influence=True, variance=True)
+INTERPOLATED = 1e-9  # a residual with less of its variance left than this says nothing
+LEAST_VARIANCE = 1e-9  # stands for that of a fit of 0 or 1, whose residuals are all but 0
+LEAST_ROWS = 40  # behind a local estimate of the noise, which is then good to about a tenth
+TAUS_IN_EXTENT = 3  # a wider tau would hide changes in the noise
+SPANS_IN_ROWS = 4  # and so would a wider span
+TRICUBE_SHARE = 0.7  # a tricube mean is as steady as a plain mean of this share of its rows
+
+
+class Window(NamedTuple):
+    """For a local mean of some measure of noise."""
+
+    settings: Settings
+    rows: float  # about how many it rests on
+
+
+def standardised_residuals(curve: Curve) -> Array:
+    """Residuals scaled to the noise of a row of weight 1, or NaN where they say nothing."""
+    data = curve.data
+    found = curve.at_rows(SAMPLING)
+    # The variance of each residual: first as a share of the row's own, then over the noise.
+    variance = 1 - 2 * curve.leverages(SAMPLING) + data.precision * found.variance
+    variance[(variance <= INTERPOLATED) | ~data.counted] = np.nan
+    variance *= np.maximum(curve.family.variance(found.value), LEAST_VARIANCE) / data.precision
+    return np.asarray((data.y - found.value) / np.sqrt(variance, out=variance))
+
+
+def noise_window(curve: Curve) -> Window:
+    """The curve's own tau if that holds enough rows everywhere, and else a span."""
+    settings = curve.settings
+    rows = len(curve.data.y)
+    behind_a_fit = rows / max(curve.df(SAMPLING), 1)
+    widest = curve.data.rows.extent / TAUS_IN_EXTENT
+    is_narrow = isinstance(settings.tau, tuple) and (np.array(settings.tau) <= widest).all()
+    if is_narrow and np.nanmax(curve.leverages(SAMPLING)) < 1 / LEAST_ROWS:
+        return Window(Settings(tau=settings.tau, kernel=settings.kernel, degree=0), behind_a_fit)
+    nearest = min(rows, max(LEAST_ROWS, min(2 * behind_a_fit, rows / SPANS_IN_ROWS)))
+    return Window(Settings(tau=None, span=nearest / rows, degree=0), TRICUBE_SHARE * nearest)
+
+
+class LocalMean:
+    """The mean of the known `values` near each query, and of all where none is near."""
+
+    def __init__(self, data: Data, values: Array, window: Window) -> None:
+        known = np.isfinite(values)
+        source = Data(data.rows, values, None, data.origin)
+        self.curve = None
+        if known.any():
+            self.curve = Curve(source if known.all() else source.subset(known), window.settings)
+
+    def at(self, queries: Points) -> Array:
+        if not self.curve:
+            return np.full(len(queries), np.nan)
+        means = self.curve.estimate(queries)
+        return np.where(means.rank > NO_FIT, means.value, self.curve.data.mean)

@@ -1,0 +1,1 @@
+"""Scores, the search for a bandwidth, and sweeps."""

@@ -1,0 +1,143 @@
+"""Compares bandwidths by their scores."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from numpy.typing import ArrayLike
+
+from lwr_cli import limits
+from lwr_cli.arrays import rounded
+from lwr_cli.core.fitting.curve import LEVERAGE, Curve
+from lwr_cli.core.fitting.data import Data
+from lwr_cli.core.inputs import Sample, as_column, as_sample
+from lwr_cli.core.selection import scores
+from lwr_cli.core.selection.auto import choose_bandwidth, without_outliers
+from lwr_cli.core.selection.scores import Score
+from lwr_cli.errors import InputError
+from lwr_cli.parallel import computing
+from lwr_cli.progress import tracked
+from lwr_cli.settings import Criterion, FamilyName, KernelName, Settings, check_choice, check_count
+
+AROUND_AUTO = (1 / 8, 1 / 4, 1 / 2, 1, 2, 4, 8, 16)  # from plain overfitting to plain underfitting
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """One bandwidth's scores. For other families, each `mse` is a mean deviance."""
+
+    settings: Settings
+    df: float
+    mse: float
+    loo_mse: float
+    aicc: float
+    valid_mse: float | None
+    best: bool = False
+
+    @property
+    def tau(self) -> float | tuple[float, ...] | None:
+        tau = self.settings.tau
+        return None if not isinstance(tau, tuple) else tau[0] if len(tau) == 1 else tau
+
+    @property
+    def span(self) -> float | None:
+        return None if self.settings.span is None else float(self.settings.span)
+
+    @property
+    def width(self) -> float:
+        """One number to order by: the span, the tau, or the geometric mean of the taus."""
+        tau = self.settings.tau
+        return math.prod(tau) ** (1 / len(tau)) if isinstance(tau, tuple) else self.span or 0
+
+    def score(self, criterion: Criterion) -> float:
+        value = {"aicc": self.aicc, "loo": self.loo_mse, "valid": self.valid_mse}[criterion]
+        return math.inf if value is None or math.isnan(value) else value
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """The candidates, in the order given."""
+
+    candidates: list[Candidate]
+    criterion: Criterion
+
+    def __iter__(self) -> Iterator[Candidate]:
+        return iter(self.candidates)
+
+    def __len__(self) -> int:
+        return len(self.candidates)
+
+    def __getitem__(self, index: int) -> Candidate:
+        return self.candidates[index]
+
+    @property
+    def best(self) -> Candidate:
+        return next(candidate for candidate in self if candidate.best)
+
+
+def sweep(
+    x: ArrayLike,
+    y: ArrayLike,
+    taus: Sequence[float | Sequence[float]] | None = None,
+    *,
+    spans: Sequence[float] | None = None,
+    valid: tuple[ArrayLike, ArrayLike] | None = None,
+    criterion: Criterion | None = None,
+    kernel: KernelName | None = None,
+    degree: int = 1,
+    robust: int = 0,
+    family: FamilyName = "gaussian",
+    weights: ArrayLike | None = None,
+) -> Sweep:
+    """Score each of `taus` or `spans`, or a range that suits the data. `valid` is (x, y)."""
+    shared = Settings(kernel=kernel, degree=degree, robust=robust, family=family)
+    sample = as_sample(x, y, weights)
+    held_out = None
+    if valid is not None:
+        valid_x = sample.like_x(valid[0])
+        held_out = Sample(valid_x, as_column(valid[1], "y", valid_x.shape[1]))
+    return compare(sample, shared.each(taus, spans), held_out, criterion)
+
+
+@computing()
+def compare(
+    sample: Sample, choices: list[Settings], valid: Sample | None, criterion: Criterion | None
+) -> Sweep:
+    """An automatic choice stands for a range around the bandwidth that it picks."""
+    criterion = criterion or ("valid" if valid else "aicc")
+    check_choice("criterion", criterion, Criterion)
+    check_count("The number of bandwidths", len(choices), 1, limits.SWEEP_VALUES)
+    if criterion == "valid" and not valid:
+        raise InputError("--criterion valid needs rows to score on. Give them with --valid FILE.")
+    sample.check(choices[0])
+    data, _ = Data.of(sample, choices[0])
+    if choices[0].is_automatic:
+        choices = _around(choose_bandwidth(data, choices[0]))
+    scored = without_outliers(data, choices[0])
+    found = [_score(data, scored, settings, valid) for settings in tracked(choices, len(choices))]
+    best = min(found, key=lambda candidate: (candidate.score(criterion), candidate.df))
+    return Sweep([replace(candidate, best=candidate is best) for candidate in found], criterion)
+
+
+def _around(chosen: Settings) -> list[Settings]:
+    if isinstance(chosen.tau, tuple):
+        taus = [[rounded(tau * factor, 2) for tau in chosen.tau] for factor in AROUND_AUTO]
+        return chosen.each(taus, None)
+    spans = {min(1, rounded(float(chosen.span or 1) * factor, 2)) for factor in AROUND_AUTO}
+    return chosen.each(None, sorted(spans))
+
+
+def _score(data: Data, scored: Data, settings: Settings, valid: Sample | None) -> Candidate:
+    """The criteria judge a robust fit by a plain one on the `scored` rows."""
+    settings.check_predictors(data.axes)
+    curve = Curve.fit(data, settings, LEVERAGE)
+    score = Score.of(curve)
+    judged = curve if scored is data else Curve(scored, replace(settings, robust=0), LEVERAGE)
+    aicc = scores.aicc(judged, score if judged is curve else Score.of(judged))
+    valid_mse = None
+    if valid:
+        held_out, places = Data.of(valid, settings)
+        fit = curve.estimate(data.shifted(valid.x[:, places])).value
+        valid_mse = scores.deviance_of(curve, held_out.y, fit, held_out.weights)
+    loo_mse = scores.leave_one_out(judged)
+    return Candidate(settings, score.df, score.deviance, loo_mse, aicc, valid_mse)

@@ -1,0 +1,132 @@
+"""How well a curve fits: its errors, the leave-one-out score and aicc."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from lwr_cli.arrays import Array
+from lwr_cli.core.families import LEAST_MEAN, LEAST_SQUARES, TINY, Family
+from lwr_cli.core.fitting.curve import LEVERAGE, SOLVE_ROUNDING, Curve
+from lwr_cli.parallel import computing, over_chunks
+
+ALONE = 1e-7  # a leverage this near 1 leaves few digits, so the row is refitted while that is cheap
+NO_DIGITS = 1e-10  # and this near, it leaves none
+REFITTED_ROWS = 10**6  # over all such refits
+ROWS_A_REFIT = 10_000  # a small one still costs as much as so many rows
+
+
+class Score(NamedTuple):
+    """What a criterion needs to know of a curve."""
+
+    df: float
+    deviance: float  # its mean
+
+    @classmethod
+    def of(cls, curve: Curve) -> "Score":
+        data = curve.data
+        fit = curve.at_rows(LEVERAGE).value
+        return cls(curve.df(), deviance_of(curve, data.y, fit, data.weights))
+
+
+@computing()
+def measures(y: Array, fit: Array, weights: Array | None, family: Family) -> dict[str, float]:
+    """The usual errors of a fit that has no gaps. They are NaN where there are no rows."""
+    if not len(y):
+        return measures(np.full(1, np.nan), np.full(1, np.nan), None, family)
+    centre = _mean(lambda y, _: y, y, fit, weights)
+    spread = mean_deviance(LEAST_SQUARES, y, np.broadcast_to(centre, y.shape), weights)
+    mse = mean_deviance(LEAST_SQUARES, y, fit, weights)
+    r2 = 1 - mse / spread if np.ptp(y) and spread else math.nan
+    found = {"mse": mse, "rmse": math.sqrt(mse), "r2": r2}
+    if not family.is_linear:
+        found["deviance"] = mean_deviance(family, y, fit, weights)
+    if family.is_chance:
+        found["accuracy"] = _mean(_hits, y, fit, weights)
+        found["log_loss"] = _mean(_log_losses, y, fit, weights)
+    return found
+
+
+def fill_gaps(fit: Array, y: Array, weights: Array | None) -> Array:
+    """A row with no fit counts as predicted by the weighted mean of the training rows' `y`, so
+    that skipping hard rows never wins."""
+    gaps = np.isnan(fit)
+    return np.where(gaps, np.average(y, weights=weights), fit) if gaps.any() else fit
+
+
+def deviance_of(curve: Curve, y: Array, fit: Array, weights: Array | None) -> float:
+    """The mean deviance of some of the curve's fits, which may have gaps."""
+    return mean_deviance(curve.family, y, fill_gaps(fit, curve.data.y, curve.data.weights), weights)
+
+
+def mean_deviance(family: Family, y: Array, fit: Array, weights: Array | None) -> float:
+    """The mean squared error, for least squares."""
+    mean = _mean(family.deviance, y, fit, weights)
+    if weights is not None:
+        mean *= weights.sum() / sample_size(family, weights)
+    return max(float(mean), 0)
+
+
+def sample_size(family: Family, weights: Array) -> float:
+    """What a deviance is divided by. Weights that count trials add to it, and ratios do not."""
+    return float(np.count_nonzero(weights) if family.fixes_noise else weights.sum())
+
+
+def _mean(
+    of: Callable[[Array, Array], Array], y: Array, fit: Array, weights: Array | None
+) -> float:
+    def total(part: slice) -> float:
+        values = of(y[part], fit[part])
+        if weights is None:
+            return float(values.sum())
+        return float(np.sum(values * weights[part], where=weights[part] > 0))
+
+    weight = len(y) if weights is None else weights.sum()
+    return float(np.sum(over_chunks(total, len(y))) / weight)
+
+
+def _hits(y: Array, fit: Array) -> Array:
+    return np.where(fit > 0.5, y, 1 - y)
+
+
+def _log_losses(y: Array, fit: Array) -> Array:
+    chances = np.clip(fit, LEAST_MEAN, 1 - LEAST_MEAN)
+    return np.asarray(-y * np.log(chances) - (1 - y) * np.log1p(-chances))
+
+
+def leave_one_out(curve: Curve) -> float:
+    """From the leverages: exact for least squares, and one Newton step for other families."""
+    family = curve.family
+    data = curve.data
+    leverages = curve.leverages()
+    fit = curve.at_rows(LEVERAGE).value
+    pull = np.nan_to_num((data.y - fit) / family.variance(fit) * leverages / (1 - leverages))
+    without = np.where(leverages < 1 - NO_DIGITS, family.mean(family.link(fit) - pull), np.nan)
+    alone = np.flatnonzero(leverages > 1 - ALONE)
+    is_cheap = len(alone) * max(len(fit), ROWS_A_REFIT) <= REFITTED_ROWS
+    if is_cheap and np.count_nonzero(data.counted) > 1:
+        without[alone] = [_refitted_without(curve, row) for row in alone.tolist()]
+    return deviance_of(curve, data.y, without, data.weights)
+
+
+def _refitted_without(curve: Curve, row: int) -> float:
+    weights = curve.data.precision.copy()
+    weights[row] = 0
+    refit = Curve.fit(replace(curve.data, weights=weights), curve.settings)
+    return float(refit.estimate(curve.data.rows.take(np.array([row]))).value[0])
+
+
+def aicc(curve: Curve, score: Score) -> float:
+    """Hurvich, Simonoff and Tsai's criterion."""
+    data = curve.data
+    spare = np.count_nonzero(data.counted) - score.df - 2
+    if not spare > 0:
+        return math.inf
+    if curve.family.fixes_noise and score.deviance < 1:
+        misfit = score.deviance  # the likelihood itself: there is no extra dispersion to allow for
+    else:
+        # Below rounding error all fits are equally perfect, and the smoothest one wins.
+        misfit = 1 + math.log(max(score.deviance, (SOLVE_ROUNDING * data.y_scale) ** 2, TINY))
+    return float(misfit + 2 * (score.df + 1) / spare)

@@ -1,0 +1,89 @@
+"""Spreads work over the cores."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from contextvars import copy_context
+from functools import cache
+from threading import Lock, current_thread
+from typing import Any, TypeVar
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+CHUNK_ROWS = 2**17  # stays in the cache, and keeps the threads from queueing for the GIL
+MOST_WORKERS = 8  # more would only queue for the GIL
+WORKER_NAME = "lwr-worker"
+
+
+def workers() -> int:
+    """One for each core that this process may use."""
+    has_affinity = hasattr(os, "sched_getaffinity")
+    cores = len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count()
+    return min(MOST_WORKERS, cores or 1)
+
+
+def in_parallel(task: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+    """Map over threads, in order. numpy releases the GIL."""
+    is_worker = current_thread().name.startswith(WORKER_NAME)  # it would wait for itself
+    if len(items) < 2 or is_worker or workers() == 1:
+        yield from map(task, items)
+        return
+    context = copy_context()  # carries numpy's error state
+    pool = _pool(os.getpid(), workers())
+    yield from pool.map(lambda item: context.copy().run(task, item), items)
+
+
+def over_chunks(
+    task: Callable[[slice], Result], count: int, length: int = CHUNK_ROWS
+) -> list[Result]:
+    chunks = [slice(start, start + length) for start in range(0, count, length)]
+    return list(in_parallel(task, chunks))
+
+
+@contextmanager
+def computing() -> Iterator[None]:
+    """For each way into the core. A failed solve shows as NaN, which is checked for, so numpy need
+    not warn of it; and BLAS's threads would only fight ours."""
+    with np.errstate(all="ignore"), _ONE_BLAS_THREAD:
+        yield
+
+
+class _OneBlasThread:
+    """The limit holds for the whole process, so the first thread in sets it, and the last one out
+    puts the host's own back."""
+
+    def __init__(self) -> None:
+        self._lock = Lock()
+        self._inside = 0
+        self._limit = ExitStack()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._inside:
+                self._limit.enter_context(_blas().limit(limits=1))
+            self._inside += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._inside -= 1
+            if not self._inside:
+                self._limit.close()
+
+
+_ONE_BLAS_THREAD = _OneBlasThread()
+
+
+@cache
+def _pool(process: int, threads: int) -> ThreadPoolExecutor:
+    """One pool a process, because threads do not survive a fork."""
+    return ThreadPoolExecutor(threads, WORKER_NAME)
+
+
+@cache
+def _blas() -> Any:
+    return ThreadpoolController().select(user_api="blas")

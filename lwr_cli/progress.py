@@ -1,0 +1,26 @@
+"""Tells a listener how far the work has come."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextvars import ContextVar
+from typing import TypeVar
+
+Item = TypeVar("Item")
+
+listener: ContextVar[Callable[[float], None] | None] = ContextVar("listener", default=None)
+
+
+def tracked(items: Iterable[Item], total: int) -> Iterator[Item]:
+    """Yield the items and report the fraction done. Nested loops fill in their item's share."""
+    report = listener.get()
+    if report is None:
+        yield from items
+        return
+    done = 0
+    listener.set(lambda fraction: report((done + fraction) / total))
+    try:
+        for item in items:
+            yield item
+            done += 1
+            report(done / total)
+    finally:
+        listener.set(report)

@@ -1,0 +1,117 @@
+"""The whole definition at one query, in as many digits as its weights need.
+
+Slow, plain, and independent of the package. `oracle` is quicker, but needs ordinary weights.
+"""
+
+import decimal
+import itertools
+import math
+from decimal import Decimal
+from typing import NamedTuple
+
+import numpy as np
+from oracle import KERNELS, columns
+
+DIGITS = 700  # weights span 266 orders, and their squares twice that
+TIED = 5e-11  # distances that differ by this share are equal
+
+as_decimals = np.frompyfunc(Decimal, 1, 1)
+as_typed = np.frompyfunc(lambda value: Decimal(repr(float(value))), 1, 1)
+
+
+class Local(NamedTuple):
+    value: float
+    slopes: np.ndarray
+    influence: float  # the leverage of a row of weight 1 at the query
+    variance: float  # of the fit, over that of such a row
+    bandwidths: np.ndarray
+
+
+class Definition:
+    """Tied rows are pooled, which changes no sum."""
+
+    def __init__(self, x, y, tau=None, span=None, kernel=None, degree=1, weights=None):
+        self.every_x = columns(x)
+        self.x, places = np.unique(self.every_x, axis=0, return_inverse=True)
+        weights = np.ones(len(y)) if weights is None else weights
+        self.w = np.bincount(places.ravel(), weights)
+        self.y = np.bincount(places.ravel(), weights * y) / np.where(self.w > 0, self.w, 1)
+        self.span = span
+        self.kernel = kernel or ("tricube" if span else "gaussian")
+        axes = self.x.shape[1]
+        self.scale = np.broadcast_to(_span_scales(self.every_x) if span else tau, axes)
+        self.terms = [
+            factors
+            for total in range(degree + 1)
+            for factors in itertools.combinations_with_replacement(range(axes), total)
+        ]
+
+    def kernel_at(self, query):
+        """The weight of each distinct x, and the bandwidths."""
+        stretch = 1.0
+        if self.span:
+            distances = np.linalg.norm((self.every_x - query) / self.scale, axis=1)
+            radius = np.sort(distances)[max(1, int(self.span * len(distances) + 1e-7)) - 1]
+            stretch = max(radius / (2.5 if self.kernel == "gaussian" else 1), 1e-100)
+        u = np.linalg.norm((self.x - query) / self.scale, axis=1) / stretch
+        weights = KERNELS[self.kernel](np.minimum(u, 40))
+        if self.kernel != "gaussian":
+            weights[np.abs(u - 1) <= TIED] = 1e-60 if self.span else 0
+        reach = 8 if self.kernel == "gaussian" else 1
+        return weights * (u[self.w > 0] <= reach * (1 + TIED)).any(), self.scale * stretch
+
+    def at(self, query):
+        """Least squares."""
+        kernel, bandwidths = self.kernel_at(query)
+        near = kernel * self.w > 0
+        if not near.any():
+            return Local(np.nan, np.full(len(query), np.nan), np.nan, np.nan, bandwidths)
+        with decimal.localcontext(prec=DIGITS):
+            design, kernel, w, y = self._arrays(query, near, kernel)
+            inverse = _inverse((design * (kernel * w)) @ design.T)
+            coefficients = inverse @ (design @ (kernel * w * y))
+            variance = (w * (kernel * (inverse[0] @ design)) ** 2).sum()
+        slopes = np.array([*coefficients[1:], *[0] * len(query)][: len(query)], dtype=float)
+        return Local(
+            float(coefficients[0]), slopes, float(inverse[0, 0]), float(variance), bandwidths
+        )
+
+    def _arrays(self, query, near, kernel):
+        """As doubles where they are plainly enough, which is far quicker."""
+        design = self._design(self.x[near] - query)
+        weighted = design * np.sqrt(kernel * self.w)[near]
+        lengths = np.linalg.norm(weighted, axis=1, keepdims=True)
+        is_plain = lengths.min() > 1e-50 and near.sum() >= len(design)
+        if is_plain and np.linalg.cond(weighted / lengths) < 300:
+            return design, kernel[near], self.w[near], self.y[near]
+        # Rounded points lie on one line as they were typed, though not as doubles.
+        convert = as_typed if len(query) > 1 else as_decimals
+        design = self._design(convert(self.x[near]) - convert(query))
+        return design, *(as_decimals(values[near]) for values in (kernel, self.w, self.y))
+
+    def _design(self, offsets):
+        ones = offsets[:, 0] * 0 + 1
+        return np.array([math.prod(offsets.T[list(term)], start=ones) for term in self.terms])
+
+
+def _span_scales(x):
+    if x.shape[1] == 1:
+        return 1.0
+    trim = math.ceil(len(x) / 10)
+    scales = []
+    for column in np.sort(x, axis=0).T:
+        varied = [part for part in (column[trim:-trim], column) if len(part) and np.ptp(part)]
+        scales.append(varied[0].std(ddof=1) if varied else 1.0)
+    return np.array(scales)
+
+
+def _inverse(matrix):
+    """By bordering. A term that the earlier ones explain gets zeros."""
+    inverse = matrix * 0
+    for term in range(len(matrix)):
+        direction = -(inverse @ matrix[:, term])
+        direction[term] += 1
+        pivot = matrix[term] @ direction
+        if Decimal(pivot) > Decimal(matrix[term, term]) * Decimal(10) ** -400:
+            inverse = inverse + np.outer(direction, direction) / pivot
+    return inverse
