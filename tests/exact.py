@@ -13,6 +13,7 @@ import numpy as np
 from oracle import KERNELS, columns
 
 DIGITS = 700  # weights span 266 orders, and their squares twice that
+LIKELIHOOD_DIGITS = 130  # exponentials are slow, and this is enough for weights down to 1e-60
 TIED = 5e-11  # distances that differ by this share are equal
 
 as_decimals = np.frompyfunc(Decimal, 1, 1)
@@ -76,6 +77,34 @@ class Definition:
             float(coefficients[0]), slopes, float(inverse[0, 0]), float(variance), bandwidths
         )
 
+    def likelihood_at(self, query, family):
+        """By Newton's method with an exact line search. None where it finds no maximum."""
+        kernel, bandwidths = self.kernel_at(query)
+        near = kernel * self.w > 0
+        if not near.any():
+            return Local(np.nan, np.full(len(query), np.nan), np.nan, np.nan, bandwidths)
+        with decimal.localcontext(prec=LIKELIHOOD_DIGITS, Emax=10**9), np.errstate(all="ignore"):
+            design, kernel, w, y = self._arrays(query, near, kernel)
+            heavy = kernel * w > (kernel * w).max() / 10**10
+            is_supported = np.diag(_inverse(design[:, heavy] @ design[:, heavy].T)) != 0
+            if design.dtype == object:  # only heavy rows can support a curved term
+                design = design[is_supported | [len(term) < 2 for term in self.terms]]
+            ranks = (
+                np.count_nonzero(_inverse(design * k @ design.T).any(axis=0)) for k in (1, kernel)
+            )
+            if len(set(ranks)) > 1:  # a term rests on rows too light for these digits
+                return None
+            coefficients = _maximum(design, kernel * w, y, family)
+            if coefficients is None:
+                return None
+            mean, spread, _ = _moments(coefficients @ design, family)
+            inverse = _inverse((design * (kernel * w * spread)) @ design.T)
+            variance = (w * spread * (kernel * (inverse[0] @ design)) ** 2).sum()
+            (mean,), (gain,), _ = _moments(coefficients[:1], family)
+            slopes = [*gain * coefficients[1:], *[0] * len(query)][: len(query)]
+            factors = float(gain * inverse[0, 0]), float(gain * variance)
+        return Local(float(mean), np.array(slopes, dtype=float), *factors, bandwidths)
+
     def _arrays(self, query, near, kernel):
         """As doubles where they are plainly enough, which is far quicker."""
         design = self._design(self.x[near] - query)
@@ -105,13 +134,49 @@ def _span_scales(x):
     return np.array(scales)
 
 
+def _moments(linear, family):
+    """The mean, the variance, and the function whose derivatives they are."""
+    rate = np.exp(linear)
+    if family == "poisson":
+        return rate, rate, rate
+    is_decimal = rate.dtype == object
+    total = np.array([(1 + r).ln() for r in rate]) if is_decimal else np.logaddexp(0, linear)
+    return rate / (1 + rate), rate / (1 + rate) ** 2, total
+
+
+def _maximum(design, weights, y, family):
+    def loss(coefficients):
+        linear = coefficients @ design
+        return weights @ (_moments(linear, family)[2] - y * linear) if max(linear) < 1e7 else np.inf
+
+    coefficients = design[:, 0] * 0
+    for _ in range(60):
+        mean, spread, _ = _moments(coefficients @ design, family)
+        hessian = (design * (weights * spread)) @ design.T
+        if not all(entry == entry and entry > 0 for entry in hessian[0, :1]):
+            return None
+        step = _inverse(hessian) @ (design @ (weights * (y - mean)))
+        if max(*abs(step @ design), abs(step[0])) < 1e-9:
+            plain = _inverse((design * weights) @ design.T)
+            is_full = all((np.diag(_inverse(hessian)) != 0) == (np.diag(plain) != 0))
+            return coefficients + step if is_full and max(abs(coefficients)) < 1e12 else None
+        least = loss(coefficients)
+        for _ in range(200):
+            if loss(coefficients + step) <= least + abs(least) / 10**14 * (design.dtype != object):
+                break
+            step = step / 2
+        coefficients = coefficients + step
+    return None
+
+
 def _inverse(matrix):
     """By bordering. A term that the earlier ones explain gets zeros."""
     inverse = matrix * 0
+    negligible = Decimal(10) ** (30 - decimal.getcontext().prec)
     for term in range(len(matrix)):
         direction = -(inverse @ matrix[:, term])
         direction[term] += 1
         pivot = matrix[term] @ direction
-        if Decimal(pivot) > Decimal(matrix[term, term]) * Decimal(10) ** -400:
+        if Decimal(pivot) > Decimal(matrix[term, term]) * negligible:
             inverse = inverse + np.outer(direction, direction) / pivot
     return inverse

@@ -20,6 +20,8 @@ LONGEST_STEP = 4  # beyond the coefficients' own size; the loss cannot see harm 
 NO_GAIN = 1e-13  # a step that gains less than this share of the information gains nothing
 NO_CURVATURE = 1e-9  # a term left with less than this share of its information has none
 STILL = 1e-6  # a linear predictor that moves less than this in a step has stopped
+AMONG_ROWS = 30  # a query's squared distance from the weighted rows, in their standard deviations
+LIGHTEST = 1e-10  # rows under this share of the heaviest's weight cannot support a curved term
 SURE = 40  # a linear predictor whose mean is 0 or 1 to the last digit
 CHUNK_PAIRS = 2**15  # of queries and rows, so that a loss's many arrays stay in the cache
 LEAST_CHUNK_ROWS = 2**9  # shorter rows spend their time in numpy's outer loop
@@ -57,6 +59,12 @@ def maximise(frame: Frame, w: Array, wy: Array, family: Family) -> Maximum:
     )
 
 
+def squared_remoteness(plain: Solution, probe: Array) -> Array:
+    """How far each query is from its weighted rows, in their own spread: 1 at their centre."""
+    influence = np.einsum("ibq,ijbq,jbq->bq", probe, plain.inverse, probe)
+    return np.asarray(np.abs(influence * plain.gram[0, 0]))
+
+
 class _Climb:
     """The best coefficients so far at each query, and the step to try next."""
 
@@ -74,12 +82,13 @@ class _Climb:
         self.best[0] = np.where(self.active, family.link(mean), np.sign(mean - 0.5) * SURE)
         self.step = np.zeros_like(self.best)
         self.least_loss = np.full_like(mean, np.inf)
+        self.length = np.full_like(mean, np.inf)  # of the full step from the best
         self.inverse = plain.inverse
+        self.is_among_rows = squared_remoteness(plain, probe) < AMONG_ROWS
 
     def advance(self, loss: Loss) -> None:
-        """Take the step if the `loss` after it is no greater, and else halve it."""
-        rounding = LOSS_ROUNDING * (np.abs(loss.value) + self.total_weight)
-        taken = self.active & (loss.value <= self.least_loss + rounding)
+        """Take the step if it helps, given the `loss` after it, and else halve it."""
+        taken = self.active & self._helps(loss)
         newton = lwr.normal_equation(loss.curvature, loss.descent)
         self.best = np.where(taken, self.best + self.step, self.best)
         self.least_loss = np.where(taken, loss.value, self.least_loss)
@@ -87,6 +96,7 @@ class _Climb:
 
         move = newton.coefficients
         length = np.abs(move).max(axis=0)
+        self.length = np.where(taken, length, self.length)
         largest = np.abs(self.best).max(axis=0)
         shortened = move * np.minimum(1, (LONGEST_STEP + largest) / length)
         self.step = np.where(taken, shortened, self.step / 2)
@@ -95,6 +105,14 @@ class _Climb:
         self.best = np.where(arrived, self.best + move, self.best)
         self.active &= ~arrived
         self._stop_at_limits(taken, newton)
+
+    def _helps(self, loss: Loss) -> Array:
+        """The loss cannot see light rows. Where it shows no change, the step must leave less of
+        the way to go, as measured by the curvature before it (Deuflhard's test)."""
+        gain = self.least_loss - loss.value
+        rounding = LOSS_ROUNDING * (np.abs(loss.value) + self.total_weight)
+        to_go = np.abs(np.einsum("ijbq,jbq->ibq", self.inverse, loss.descent)).max(axis=0)
+        return np.asarray((gain > rounding) | ((gain >= -rounding) & (to_go <= self.length)))
 
     def _stop_at_limits(self, taken: Array, newton: Solution) -> None:
         """With no maximum, the steps never end, while both their gain and the curvature vanish.
@@ -106,8 +124,9 @@ class _Climb:
         change = lwr.evaluate(newton.coefficients, self.probe)
         runs_off = is_flat & (np.abs(change) > STILL)
         self.runoff = np.where(runs_off, np.copysign(np.inf, change), self.runoff)
+        # Among the rows a fit does not come back from its bound, so it need not wait for that.
         is_saturated = self.family.variance(self.family.mean(linear)) < SATURATED
-        has_run_off = taken & is_saturated & (linear * change > 0)
+        has_run_off = taken & is_saturated & (linear * change > 0) & self.is_among_rows
         self.unbounded |= is_flat | has_run_off
         self.active &= ~self.unbounded
 

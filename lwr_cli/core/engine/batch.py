@@ -19,6 +19,7 @@ class Layout:
     slope_probes: Array  # (a, i, b, q)
     unit: Array  # (a, b, 1): the length that is 1 in the terms
     term_scales: Array | float = 1.0  # (i, b, 1): what each term has been divided by
+    peak: Array | float = 1.0  # (b, 1): the weight that the frame gives at the query itself
 
 
 def lay_out(problem: Problem, rows: Array, queries: Array, bandwidths: Array) -> Layout:
@@ -40,19 +41,15 @@ def solve(layout: Layout, loads: Array, family: Family, wanted: Wanted) -> Polyn
     maximum = newton.maximise(frame, loads[0], loads[1], family)
     noise = noise_products(frame, maximum.coefficients, loads, family) if wanted.variance else None
     slopes = layout.slope_probes if wanted.slope else None
-    return Polynomials(maximum, family, frame.probe, slopes, noise)
+    return Polynomials(maximum, family, frame.probe, slopes, noise, layout.peak)
 
 
 def noise_products(frame: lwr.Frame, coefficients: Array, loads: Array, family: Family) -> Array:
     """Xᵀ W² V X for each of the noise's loads, where V is the family's variance at the rows."""
-    if frame.weights.shape[1] == 1:  # W² can underflow where WX does not
-        design = frame.design * frame.weights[:, 0]
-        weights = np.ones_like(frame.weights)
-    else:
-        design = frame.design
-        weights = np.square(frame.weights)
+    design = frame.design
+    weights = np.square(frame.weights)
     if not family.is_linear:
-        linear = lwr.at_rows(coefficients, frame.design)
+        linear = lwr.at_rows(coefficients, design)
         weights *= family.variance(family.mean(np.minimum(linear, LARGEST_LOG)))
     products = [lwr.weighted_products(weights, design * w, design) for w in noise_columns(loads)]
     return np.array(products)

@@ -10,15 +10,17 @@ from lwr_cli.core.engine.batch import Layout, unit_of
 from lwr_cli.core.engine.estimates import slope_probes
 from lwr_cli.core.engine.problem import Problem
 from lwr_cli.core.kernels import Kernel
+from lwr_cli.core.newton import LIGHTEST
 
 TIED = 1e-10  # squared distances that differ by this share are equal
-CANCELLED = 1e-11  # a difference this small beside its operands is rounding error
+CANCELLED = 1e-11  # a result this small beside the errors in it is rounding error
 
 
 class Basis(NamedTuple):
     design: Array  # (i, b, r)
     probes: Array  # (i, b, k)
     scales: Array  # (i, b, 1): what each term has been divided by
+    lightest: Array  # (b,): the root of the least weight that determines a term
 
 
 def lay_out(problem: Problem, rows: Array, queries: Array, bandwidths: Array, w: Array) -> Layout:
@@ -33,9 +35,14 @@ def lay_out(problem: Problem, rows: Array, queries: Array, bandwidths: Array, w:
     design = lwr.monomials(lwr.offsets(rows, heaviest, unit), problem.terms)
     probe = lwr.monomials(lwr.offsets(queries, heaviest, unit), problem.terms)
     probes = np.dstack([probe, *slope_probes(probe, problem.terms, unit)])
-    basis = recondition(design * (total != 0), probes, total)
+    is_curved = np.array([len(term) > 1 for term in problem.terms])
+    least_shares = LIGHTEST * is_curved * (not problem.family.is_linear)
+    basis = recondition(design * (total != 0), probes, total, least_shares)
     probe, *slopes = np.split(basis.probes, probes.shape[-1], axis=-1)
-    return Layout(lwr.Frame(weights, basis.design, probe), np.array(slopes), unit, basis.scales)
+    # Scaling all the weights alike changes no fit, and keeps their squares from underflowing.
+    peak = 1 / np.where(basis.lightest > 0, basis.lightest, 1)[:, None]
+    frame = lwr.Frame(weights * peak[..., None], basis.design, probe)
+    return Layout(frame, np.array(slopes), unit, basis.scales, peak)
 
 
 def _exact_weights(kernel: Kernel, squared: Array, w: Array) -> Array:
@@ -47,27 +54,41 @@ def _exact_weights(kernel: Kernel, squared: Array, w: Array) -> Array:
     return np.asarray(weights * is_in_reach.any(axis=-1, keepdims=True))
 
 
-def recondition(design: Array, probes: Array, weights: Array) -> Basis:
+def recondition(design: Array, probes: Array, weights: Array, least_shares: Array) -> Basis:
     """Change to terms whose normal equation is well conditioned, whatever the `weights` (b, r).
 
     Each term in turn is cleared from the later ones at the row where it weighs most (Peters and
     Wilkinson's method). A heavy row then holds exact zeros and cannot drown a row 1e200 times
-    lighter, and a term that the rows do not determine becomes all zeros.
+    lighter, and a term that the rows do not determine becomes all zeros. So does one that
+    only rows under its entry in `least_shares` of the heaviest's weight determine.
     """
     rows = design.shape[-1]
     terms = np.concatenate([design, probes], axis=-1)
+    # Two gauges tell a zero from a small number: the size of all that went into it, and what these
+    # same steps make of an error in each of the terms.
     operands = np.abs(terms)
+    errors = terms * np.random.default_rng(0).random((len(terms), 1, terms.shape[-1]))
     roots = np.sqrt(np.abs(weights))
     blocks = np.arange(len(weights))
     scales = np.empty((*design.shape[:2], 1))
-    for index, term in enumerate(terms):
-        term[np.abs(term) <= CANCELLED * operands[index]] = 0
-        strength = roots * np.abs(term[:, :rows])
+    heaviest = roots.max(axis=-1, keepdims=True)
+    lightest = heaviest[:, 0].copy()
+    for index, (term, error) in enumerate(zip(terms, errors, strict=True)):
+        is_real = np.abs(term) > CANCELLED * (operands[index] + np.abs(error))
+        strength = roots * np.abs(term[:, :rows]) * is_real[:, :rows]
         pivot = strength.argmax(axis=-1)
-        scales[index, :, 0] = np.where(strength[blocks, pivot] > 0, term[blocks, pivot], np.inf)
-        term /= scales[index]
-        later = slice(index + 1, None)
-        cleared = terms[later, blocks, pivot, None] * term
-        terms[later] -= cleared
-        operands[later] += np.abs(cleared)
-    return Basis(terms[..., :rows], terms[..., rows:], scales)
+        is_determined = (is_real[:, :rows] & (roots > heaviest * least_shares[index] ** 0.5)).any(
+            axis=-1
+        )
+        np.minimum(lightest, roots[blocks, pivot], out=lightest, where=is_determined)
+        scales[index, :, 0] = np.where(is_determined, term[blocks, pivot], np.inf)
+        term[:] = term * is_real / scales[index]
+        error[:] = (error - error[blocks, pivot, None] * term) * is_real / scales[index]
+
+        for later in range(index + 1, len(terms)):
+            factor = terms[later, blocks, pivot, None]
+            cleared = factor * term
+            terms[later] -= cleared
+            operands[later] += np.abs(cleared)
+            errors[later] -= errors[later, blocks, pivot, None] * term + factor * error
+    return Basis(terms[..., :rows], terms[..., rows:], scales, lightest)

@@ -97,6 +97,7 @@ class Polynomials:
     probe: Array  # (i, b, q): the terms at the queries
     slope_probes: Array | None  # (a, i, b, q): their derivatives, if slopes are wanted
     noise: Array | None  # (k, i, j, b, q): Xᵀ W² V X for each of the noise's loads, if wanted
+    peak: Array | float = 1.0  # what W gives to a row at the query itself
 
     @cached_property
     def dual(self) -> Array:
@@ -105,7 +106,7 @@ class Polynomials:
 
     @cached_property
     def influence(self) -> Array:
-        return lwr.evaluate(self.dual, self.probe)
+        return self.peak * lwr.evaluate(self.dual, self.probe)
 
     @cached_property
     def variances(self) -> list[Array]:

@@ -11,7 +11,7 @@ import numpy as np
 
 from lwr_cli.arrays import Array, powers
 from lwr_cli.core import lwr
-from lwr_cli.core.engine import trust
+from lwr_cli.core.engine import trust, tuning
 from lwr_cli.core.engine.condense import chebyshev_nodes, condense_grid
 from lwr_cli.core.engine.estimates import Estimates, Polynomials, Wanted, slope_probes
 from lwr_cli.core.engine.grid import Grid
@@ -20,7 +20,6 @@ from lwr_cli.core.newton import Maximum
 from lwr_cli.parallel import in_parallel
 from lwr_cli.progress import tracked
 
-NODES = 10  # along each side of a cell, which is one bandwidth wide
 FROM_ROWS = 2_000  # fewer are solved sooner as they are
 ROWS_A_CELL = 4  # and so are rows that are typically thinner than this
 CELLS_A_ROW = 4  # with more, strays have stretched the lattice over empty space
@@ -61,6 +60,9 @@ class Lattice:
     """For a problem that `suits` it, whose queries are distinct and sorted."""
 
     def __init__(self, problem: Problem) -> None:
+        binning = tuning.binning_for(problem)
+        assert binning
+        self.nodes = binning.nodes  # along each side of a cell
         self.problem = problem
         self.unit = _unit(problem)
         self.grid = _grid(problem)
@@ -68,7 +70,9 @@ class Lattice:
         self.places = []  # of each of the grid's cells
         for centres, width in zip(self.grid.centres, self.grid.widths, strict=True):
             distinct, places = np.unique(centres, return_inverse=True)
-            self.positions.append(np.add.outer(distinct, width * chebyshev_nodes(NODES)).ravel())
+            self.positions.append(
+                np.add.outer(distinct, width * chebyshev_nodes(self.nodes)).ravel()
+            )
             self.places.append(places)
         self.strips = _strips(problem.x)
         self.exponents = np.array([[term.count(axis) for term in problem.terms] for axis in (0, 1)])
@@ -76,7 +80,9 @@ class Lattice:
     def solve(self, loads: Loads, wanted: Wanted) -> Estimates:
         estimates = self.problem.blank(wanted)
         if self.strips:
-            table = loads.derived.get("lattice", self.grid, partial(self._table, loads))
+            table = loads.derived.get(
+                "lattice", (self.grid, self.nodes), partial(self._table, loads)
+            )
             answers = in_parallel(partial(self._answer, loads, table, wanted), self.strips)
             for strip, found in zip(self.strips, tracked(answers, len(self.strips)), strict=True):
                 estimates.fill(strip.members, found)
@@ -84,11 +90,11 @@ class Lattice:
 
     def _table(self, loads: Loads) -> Array:
         """The loads of the pseudo-rows: (k, positions, positions)."""
-        first, second = (len(positions) // NODES for positions in self.positions)
-        table = np.zeros((len(loads.columns), first, NODES, second, NODES))
-        condensed = condense_grid(self.grid, loads, NODES)
+        first, second = (len(positions) // self.nodes for positions in self.positions)
+        table = np.zeros((len(loads.columns), first, self.nodes, second, self.nodes))
+        condensed = condense_grid(self.grid, loads, self.nodes)
         table[:, self.places[0], :, self.places[1]] = condensed.swapaxes(0, 1)
-        return table.reshape(len(table), first * NODES, second * NODES)
+        return table.reshape(len(table), first * self.nodes, second * self.nodes)
 
     def _answer(self, loads: Loads, table: Array, wanted: Wanted, strip: Strip) -> Estimates:
         problem = self.problem
@@ -111,7 +117,10 @@ class Lattice:
         evidence = trust.Evidence(problem, polynomials, x, problem.scale[:, None, None], unit)
         wider_weight = self._sums(strip, table[:1], 1, sharpness=0.5)[0, 0, 0]
         trusted = trust.lattice_holds_weight(evidence, wider_weight)
-        trusted &= trust.outweighs_strays(evidence, loads)
+        if wanted.variance:
+            wider_noise = self._sums(strip, noise_columns(table)[:1], 1)[0, 0, 0]
+            trusted &= trust.lattice_holds_variance(evidence, wider_noise)
+        trusted &= trust.outweighs_strays(evidence, loads, tuning.CUTOFF)
         trusted &= trust.has_digits(x, unit)
         return polynomials.read(wanted, trusted)
 
@@ -125,7 +134,7 @@ class Lattice:
         """(..., positions, others) -> (..., power, at, others), from the positions in reach."""
         positions = self.positions[axis]
         bandwidth = self.problem.scale[axis]
-        reach = (trust.CUTOFF + 1) * bandwidth  # a cell's nodes count together
+        reach = (tuning.CUTOFF + 1) * bandwidth  # a cell's nodes count together
         found = []
         for part in np.split(at, range(STRIP, len(at), STRIP)):
             window = slice(*np.searchsorted(positions, [part[0] - reach, part[-1] + reach]))

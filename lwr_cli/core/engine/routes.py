@@ -38,10 +38,12 @@ def plan(problem: Problem) -> Plan:
 
 def _on_tree(problem: Problem) -> Plan:
     """This one answers every query."""
-    planners: list[Planner] = [Quick, partial(Careful, is_raw=True)]
+    planners: list[Planner] = [Quick]
     if problem.axes == 1:
-        planners.insert(1, partial(Careful, is_raw=False))
-    return Fallbacks(problem, planners)
+        planners.append(partial(Careful, is_raw=False))
+    elif not problem.kernel.is_compact:
+        planners.append(partial(Quick, cutoff=tuning.FAR_CUTOFF))
+    return Fallbacks(problem, [*planners, partial(Careful, is_raw=True)])
 
 
 def _bin_widths(problem: Problem, binning: tuning.Binning) -> Array:

@@ -93,12 +93,15 @@ class _Search:
 class Quick(_Search):
     """Neighbouring queries share their rows and their terms, and far rows are left out."""
 
-    def __init__(self, problem: Problem, bins: Cells | None = None) -> None:
+    def __init__(
+        self, problem: Problem, cutoff: float = tuning.CUTOFF, bins: Cells | None = None
+    ) -> None:
         """`bins` are the cells that the problem's rows already stand for, if any."""
         kernel = problem.kernel
         # A curved rate can outgrow the Gaussian at any distance.
         is_explosive = problem.family.is_rate and problem.degree > 1
-        self.reach = kernel.horizon if is_explosive else min(trust.CUTOFF, kernel.horizon)
+        self.cutoff = min(cutoff, kernel.horizon)
+        self.reach = kernel.horizon if is_explosive else self.cutoff
         self.bins = bins
         super().__init__(problem, Needs(self.reach, kernel.kinks, tuning.tree_cell(problem), False))
         self.kept = self._keep() if problem.is_repeated else None
@@ -127,9 +130,13 @@ class Quick(_Search):
         trusted = trust.extrapolates_safely(evidence)
         trusted &= trust.variance_keeps_digits(evidence)
         trusted &= trust.is_near_its_centre(evidence)
-        trusted &= trust.outweighs_strays(evidence, loads)
+        trusted &= trust.has_a_row_in_reach(evidence, loads)
+        trusted &= trust.outweighs_strays(evidence, loads, self.cutoff)
+        if not self.problem.family.is_linear:
+            trusted &= trust.supports_a_likelihood(evidence)
+            trusted &= trust.curvature_keeps_digits(evidence)
         if self.problem.family.is_rate and self.reach < self.problem.kernel.horizon:
-            trusted &= trust.rate_is_gentle(evidence)
+            trusted &= trust.rate_is_gentle(evidence, self.cutoff)
         block_weight = w.sum(axis=-1, keepdims=True)
         for widths, resolution in filter(None, [cells, self.bins]):
             if widths.any():

@@ -11,22 +11,21 @@ from typing import NamedTuple
 import numpy as np
 
 from lwr_cli.arrays import Array
-from lwr_cli.core import lwr
+from lwr_cli.core import lwr, newton
 from lwr_cli.core.engine.estimates import Polynomials
 from lwr_cli.core.engine.problem import Loads, Problem
 
 MOST_MAGNIFIED = 1e7  # a double's rounding, magnified so much, still leaves nine digits
 FARTHEST_FROM_CENTRE = 1e3  # in bandwidths; its square is what magnifies rounding
 OUTWEIGHS = 1e7  # what is left out may be at most one part in so many
-CUTOFF = 9.0  # in bandwidths: the Gaussian is 3e-18 there, and quick solves look no further
-# The most weight that a quick solve can wrongly give a row, or deny it. For a compact kernel that
-# is rounding at its edge, which the tricube cubes.
-STRAY_WEIGHTS = {"gaussian": np.exp(-(CUTOFF**2) / 2), "tricube": 1e-24, "epanechnikov": 1e-14}
-STEEPEST_RATE = 2.5  # in e-folds a bandwidth; the weighted rate then peaks well inside the cutoff
+# Rounding can give a row on a compact kernel's edge this much weight. The tricube cubes it.
+EDGE_ROUNDING = {"tricube": 1e-24, "epanechnikov": 1e-14}
+STEEPEST_RATE = 0.28  # a rate moves the weight's peak towards the cutoff, by at most this share
+LIKELIHOOD_SUPPORT = 1e-7  # of the weight, which keeps every term clear of newton.LIGHTEST
 LATTICE_SUPPORT = 2e-3  # a lattice errs by about 1e-9 of the weight under a kernel √2 times as wide
 PANEL_TOLERANCE = 5e-8  # at the nodes; between them the error can be a few times more
-FACTOR_SLACK = 10  # an error in a variance is halved in its root, and averages out in df
-FACTOR_RANGE = 100  # within a panel; a dip between its nodes makes the range far wider
+FACTOR_SLACK = 4  # an error in a variance is halved in its root, and averages out in df
+FACTOR_RANGE = 8  # within a panel; a dip to nothing between its nodes makes it 14 or more
 FIT_SHARE = 1e-4  # of a fit far larger than the scale of y, which has that much more rounding
 
 
@@ -72,6 +71,10 @@ class Evidence:
         spreads = (self.support[1:] / self.weight) ** (0.5 / self.degrees[1:])
         return np.asarray(self.unit * spreads.min(axis=0, initial=1))
 
+    @property
+    def is_at_bound(self) -> Array:
+        return np.asarray(self.problem.family.variance(self.polynomials.mean) == 0)
+
     @cached_property
     def swing(self) -> Array:
         """The standard deviation of the linear predictor over the weighted rows. It is 0 where
@@ -79,8 +82,7 @@ class Evidence:
         coefficients = self.polynomials.maximum.coefficients
         moments = np.einsum("ijbq,jbq->ibq", self.plain.gram, coefficients) / self.weight
         variance = np.maximum(lwr.evaluate(moments, coefficients) - moments[0] ** 2, 0)
-        is_at_limit = self.problem.family.variance(self.polynomials.mean) == 0
-        return np.where(is_at_limit, 0, np.sqrt(variance))
+        return np.where(self.is_at_bound, 0, np.sqrt(variance))
 
 
 def is_well_conditioned(solution: lwr.Solution) -> Array:
@@ -91,9 +93,7 @@ def is_well_conditioned(solution: lwr.Solution) -> Array:
 
 def extrapolates_safely(evidence: Evidence) -> Array:
     """An error in the coefficients grows with the query's distance from the weighted rows."""
-    probe = evidence.polynomials.probe
-    influence = np.einsum("ibq,ijbq,jbq->bq", probe, evidence.plain.inverse, probe)
-    distance = np.sqrt(np.abs(influence * evidence.weight))
+    distance = np.sqrt(newton.squared_remoteness(evidence.plain, evidence.polynomials.probe))
     return np.asarray(_condition(evidence.plain) * distance <= MOST_MAGNIFIED)
 
 
@@ -114,22 +114,45 @@ def is_near_its_centre(evidence: Evidence) -> Array:
     return np.asarray((offsets < FARTHEST_FROM_CENTRE * evidence.bandwidths).all(axis=0))
 
 
-def outweighs_strays(evidence: Evidence, loads: Loads) -> Array:
+def has_a_row_in_reach(evidence: Evidence, loads: Loads) -> Array:
+    """A query with no row in reach has no fit, though further rows may give it some weight."""
+    kernel = evidence.problem.kernel
+    at_reach = kernel.weigh(np.full(1, kernel.reach**2.0))
+    return np.asarray(evidence.weight > at_reach * loads.total_weight)
+
+
+def outweighs_strays(evidence: Evidence, loads: Loads, cutoff: float) -> Array:
     """Rows past the cutoff or on the kernel's edge weigh next to nothing, yet they decide any term
     that the nearer rows hardly support."""
-    problem = evidence.problem
-    edge = min(CUTOFF, problem.kernel.horizon) * evidence.bandwidths
+    kernel = evidence.problem.kernel
+    stray = EDGE_ROUNDING[kernel.name] if kernel.is_compact else kernel.weigh(np.full(1, cutoff**2))
     width = (loads.rows.high - loads.rows.low)[:, None, None]
-    farthest = (np.minimum(edge, width) / evidence.unit).max(axis=0)
-    strays = STRAY_WEIGHTS[problem.kernel.name] * loads.total_weight
-    least = OUTWEIGHS * strays * farthest ** (2 * evidence.degrees)
+    farthest = (np.minimum(cutoff * evidence.bandwidths, width) / evidence.unit).max(axis=0)
+    least = OUTWEIGHS * stray * loads.total_weight * farthest ** (2 * evidence.degrees)
     return np.asarray((evidence.support >= least).all(axis=0))
 
 
-def rate_is_gentle(evidence: Evidence) -> Array:
+def supports_a_likelihood(evidence: Evidence) -> Array:
+    """The loss cannot see rows far lighter than the rest, so Newton's method may stop short on a
+    term that rests on them. The careful solve drops such a term if it is curved."""
+    return np.asarray((evidence.support >= LIKELIHOOD_SUPPORT * evidence.weight).all(axis=0))
+
+
+def curvature_keeps_digits(evidence: Evidence) -> Array:
+    """Rows whose fit nears 0 or 1 add next to no curvature, so a likelihood can be ill conditioned
+    where least squares is not. That cannot matter to a fit that has reached its bound."""
+    maximum = evidence.polynomials.maximum
+    family = evidence.problem.family
+    start = family.variance(evidence.plain.moments[0] / evidence.weight)
+    magnified = start * np.einsum("iibq,iibq->bq", evidence.plain.gram, maximum.inverse)
+    is_sound = (np.abs(magnified) <= MOST_MAGNIFIED) & ~np.asarray(maximum.unbounded)
+    return np.asarray(is_sound | (evidence.is_at_bound & (maximum.runoff == 0)))
+
+
+def rate_is_gentle(evidence: Evidence, cutoff: float) -> Array:
     """A steep rate makes rows past the cutoff count, since it grows as their weight falls."""
     spread = (evidence.detail / evidence.unit).min(axis=0)
-    return np.asarray(evidence.swing <= STEEPEST_RATE * spread)
+    return np.asarray(evidence.swing <= STEEPEST_RATE * cutoff * spread)
 
 
 def cells_resolve_rows(evidence: Evidence, widths: Array, resolution: Resolution) -> Array:
@@ -147,12 +170,21 @@ def cells_resolve_link(evidence: Evidence, widths: Array, resolution: Resolution
 
 def kernel_holds_weight(evidence: Evidence, block_weight: Array, resolution: Resolution) -> Array:
     """Condensing errs by a share of all the rows nearby, which in a gap swamps their weight."""
-    return np.asarray(evidence.weight >= resolution.share * block_weight)
+    has_squares = evidence.polynomials.noise is not None  # whose share is about the square of it
+    share = np.sqrt(resolution.share) if has_squares else resolution.share
+    return np.asarray(evidence.weight >= share * block_weight)
 
 
 def lattice_holds_weight(evidence: Evidence, wider_weight: Array) -> Array:
     """The same on a lattice, where the weight nearby is that under a wider kernel."""
     return np.asarray((evidence.support > LATTICE_SUPPORT * np.abs(wider_weight)).all(axis=0))
+
+
+def lattice_holds_variance(evidence: Evidence, wider_noise: Array) -> Array:
+    """The same for the squared kernel, whose tail is thinner still."""
+    polynomials = evidence.polynomials
+    error = np.square(polynomials.dual).sum(axis=0) * np.abs(wider_noise)
+    return np.asarray(polynomials.variances[0] > LATTICE_SUPPORT * error)
 
 
 def has_digits(x: Array, length: Array) -> Array:

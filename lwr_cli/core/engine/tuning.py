@@ -14,7 +14,7 @@ from lwr_cli.core.engine.trust import Resolution
 
 class Binning(NamedTuple):
     cell: float  # in bandwidths
-    nodes: int  # along each axis of a cell; a curved polynomial takes one more
+    nodes: int  # along each axis of a cell, for a straight line
     resolution: Resolution
 
 
@@ -24,6 +24,11 @@ BINNINGS = {
     (1, "tricube"): Binning(1 / 256, nodes=3, resolution=Resolution(detail=32, share=0.05)),
     (2, "gaussian"): Binning(1, nodes=10, resolution=Resolution(detail=0.35, share=1e-4)),
 }
+
+# In bandwidths: quick solves leave out the rows past the first, where the Gaussian is 3e-18. With
+# several predictors a careful solve is slow, so they first try again with the second.
+CUTOFF = 9.0
+FAR_CUTOFF = 20.0
 
 TRICUBE_COEFFICIENTS = 10  # on each side of its centre it is a polynomial of degree 9
 LEAF_ROWS = 24  # with several predictors
@@ -52,8 +57,11 @@ SCHEMES = {
 
 
 def binning_for(problem: Problem) -> Binning | None:
+    """Each further degree takes a further node, and two in the wide cells of a surface."""
     binning = BINNINGS.get((problem.axes, problem.kernel.name))
-    return binning._replace(nodes=binning.nodes + 1) if binning and problem.degree > 1 else binning
+    if not binning:
+        return None
+    return binning._replace(nodes=binning.nodes + problem.axes * max(problem.degree - 1, 0))
 
 
 def schemes_for(problem: Problem) -> list[Scheme]:

@@ -30,7 +30,10 @@ class GlobalFit:
         self.maximum = self._maximise()
         if not trust.is_well_conditioned(self.maximum.plain).all():
             identity = np.eye(len(terms))[:, None]
-            self._change = recondition(self._frame().design, identity, self._loads[0]).probes[:, 0]
+            basis = recondition(
+                self._frame().design, identity, self._loads[0], np.zeros(len(terms))
+            )
+            self._change = basis.probes[:, 0]
             self.maximum = self._maximise()
 
     @classmethod

@@ -90,7 +90,7 @@ class Curve:
         found = (plan or smoother.plan(loads.rows, queries)).solve(loads, wanted)
         if not self.global_fit():
             lost = self._lost_to_zero_weights(queries, found)
-            support.drop_runaway_terms(smoother, loads, queries, found)
+            support.drop_unsupported_terms(smoother, loads, queries, found)
             support.widen(smoother, loads, queries, found, lost)
         if self.family.is_linear:
             found.table[0] += self.data.centre(self.family)

@@ -6,7 +6,7 @@ import numpy as np
 
 from lwr_cli.arrays import Array, rounded
 from lwr_cli.core import engine
-from lwr_cli.core.engine import VALUE, Estimates, Loads, Points, Wanted
+from lwr_cli.core.engine import NOT_CONVERGED, VALUE, Estimates, Loads, Points, Wanted
 from lwr_cli.core.fitting.smoother import Smoother
 
 ROWS_A_TERM = 3  # in a widened neighbourhood, so that it does not just pass through its rows
@@ -33,43 +33,55 @@ def widen(smoother: Smoother, loads: Loads, queries: Points, found: Estimates, l
         nearest *= 2
 
 
-def drop_runaway_terms(smoother: Smoother, loads: Loads, queries: Points, found: Estimates) -> None:
-    """A rate is an exponential, so terms that rest on too few rows can send it to infinity. Where
-    they run away, fit again without those of the highest degree."""
-    if not smoother.family.is_rate or not smoother.degree:
+def drop_unsupported_terms(
+    smoother: Smoother, loads: Loads, queries: Points, found: Estimates
+) -> None:
+    """Fit again without the terms of the highest degree where Newton's method has given up, or
+    where a rate has run away: it is an exponential, which too few rows can send to infinity."""
+    if smoother.family.is_linear or not smoother.degree:
         return
-    runaway = _high_rates(smoother, loads, queries, found)
-    if len(runaway):
-        runaway = runaway[_is_unsupported(smoother, loads, queries.take(runaway))]
-    if len(runaway):
+    unconverged = np.flatnonzero(found.rank == NOT_CONVERGED)
+    dropped = unconverged
+    if smoother.family.is_rate:
+        dropped = np.append(dropped, _runaway_rates(smoother, loads, queries, found))
+    if len(dropped):
         lower = smoother.up_to(smoother.degree - 1)
-        found.fill(runaway, _supported(lower, loads, queries.take(runaway), found.wanted))
+        found.fill(dropped, _supported(lower, loads, queries.take(dropped), found.wanted))
+        found.rank[unconverged] = NOT_CONVERGED
 
 
 def _supported(smoother: Smoother, loads: Loads, queries: Points, wanted: Wanted) -> Estimates:
     found = smoother.estimate(loads, queries, wanted)
-    drop_runaway_terms(smoother, loads, queries, found)
+    drop_unsupported_terms(smoother, loads, queries, found)
     return found
 
 
-def _high_rates(smoother: Smoother, loads: Loads, queries: Points, found: Estimates) -> Array:
-    """The queries whose rate is far above the local mean, and may be noisy."""
+def _runaway_rates(smoother: Smoother, loads: Loads, queries: Points, found: Estimates) -> Array:
+    """The queries whose rate is far above the local mean, and far noisier than one row."""
     suspects = np.arange(len(queries))
     if queries is loads.rows:  # the fit at a row is no noisier than that row
         weights = loads.table()[0]
         suspects = np.flatnonzero(NOISY_RATE * weights < weights.max())
+    if len(suspects):
+        local_mean = smoother.linear().up_to(0).estimate(loads, queries.take(suspects), VALUE).value
+        suspects = suspects[found.value[suspects] > HIGH_RATE * local_mean]
     if not len(suspects):
         return suspects
-    local_mean = smoother.linear().up_to(0).estimate(loads, queries.take(suspects), VALUE).value
-    return np.asarray(suspects[found.value[suspects] > HIGH_RATE * local_mean])
+    high = queries.take(suspects)
+    noisy = smoother.estimate(loads, high, Wanted(variance=True))
+    is_supported = noisy.norm <= NOISY_RATE
+    if smoother.degree == 1:
+        is_supported |= _is_steady_growth(loads, high, noisy)
+    return np.asarray(suspects[~is_supported])
 
 
-def _is_unsupported(smoother: Smoother, loads: Loads, queries: Points) -> Array:
-    found = smoother.estimate(loads, queries, Wanted(variance=True))
-    is_supported = found.norm <= NOISY_RATE
-    if smoother.degree == 1:  # steady growth may go on while it is larger than its standard error
-        is_supported |= found.variance <= found.value
-    return np.asarray(~(is_supported & np.isfinite(found.value)))
+def _is_steady_growth(loads: Loads, queries: Points, found: Estimates) -> Array:
+    """A line may rise while the rate is larger than its standard error: up to the highest count,
+    or past the ends of the data without limit."""
+    w, wy, *_ = loads.table()
+    is_past = (queries.x.T < loads.rows.low) | (queries.x.T > loads.rows.high)
+    ceiling = np.where(is_past.any(axis=1), np.inf, np.nanmax(wy / w))
+    return np.asarray((found.variance <= found.value) & (found.value < ceiling))
 
 
 def covering_tau(smoother: Smoother, rows: Points, queries: Points) -> tuple[float, ...] | None:
