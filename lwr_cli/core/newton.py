@@ -17,6 +17,7 @@ MAX_ITERATIONS = 100
 ARRIVED = 1e-8  # after a step this short, the next would be about its square
 LOSS_ROUNDING = 1e-12  # a loss that rises by less than this share has not risen
 LONGEST_STEP = 4  # beyond the coefficients' own size; the loss cannot see harm to light rows
+RETREAT = 4  # a refused step is cut by this factor: an exponential punishes any excess
 NO_GAIN = 1e-13  # a step that gains less than this share of the information gains nothing
 NO_CURVATURE = 1e-9  # a term left with less than this share of its information has none
 STILL = 1e-6  # a linear predictor that moves less than this in a step has stopped
@@ -81,13 +82,14 @@ class _Climb:
         self.best = np.zeros_like(plain.coefficients)
         self.best[0] = np.where(self.active, family.link(mean), np.sign(mean - 0.5) * SURE)
         self.step = np.zeros_like(self.best)
+        self.longest = np.full_like(mean, np.inf)  # that the next may be
         self.least_loss = np.full_like(mean, np.inf)
         self.length = np.full_like(mean, np.inf)  # of the full step from the best
         self.inverse = plain.inverse
         self.is_among_rows = squared_remoteness(plain, probe) < AMONG_ROWS
 
     def advance(self, loss: Loss) -> None:
-        """Take the step if it helps, given the `loss` after it, and else halve it."""
+        """Take the step if it helps, given the `loss` after it, and else shorten it."""
         taken = self.active & self._helps(loss)
         newton = lwr.normal_equation(loss.curvature, loss.descent)
         self.best = np.where(taken, self.best + self.step, self.best)
@@ -98,8 +100,10 @@ class _Climb:
         length = np.abs(move).max(axis=0)
         self.length = np.where(taken, length, self.length)
         largest = np.abs(self.best).max(axis=0)
-        shortened = move * np.minimum(1, (LONGEST_STEP + largest) / length)
-        self.step = np.where(taken, shortened, self.step / 2)
+        # After a refusal, steps grow back gradually, or each would be refused as often.
+        self.longest = np.where(taken, 2 * self.longest, np.abs(self.step).max(axis=0) / RETREAT)
+        shortened = move * np.minimum(1, np.minimum(self.longest, LONGEST_STEP + largest) / length)
+        self.step = np.where(taken, shortened, self.step / RETREAT)
 
         arrived = taken & (length < ARRIVED * (1 + largest))
         self.best = np.where(arrived, self.best + move, self.best)

@@ -131,7 +131,9 @@ class Polynomials:
         if self.slope_probes is not None:
             on_link += [lwr.evaluate(self.maximum.coefficients, at) for at in self.slope_probes]
         table = np.array([self.mean, *on_link])
-        table[1:] *= self.family.variance(self.mean)
+        if not self.family.is_linear:
+            gain = self.family.variance(self.mean)
+            table[1:] = np.where(gain > 0, gain * table[1:], 0)
         determined = (self.maximum.plain.pivots > 0).sum(axis=0)
         rank = np.where(self.maximum.converged, determined, NOT_CONVERGED)
         rank = np.broadcast_to(np.where(trusted, rank, DOUBTFUL), self.mean.shape)

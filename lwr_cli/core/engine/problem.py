@@ -136,6 +136,10 @@ class Loads:
         weight = self.columns[0]
         return float(len(self.rows) if weight is None else weight.sum())
 
+    @cached_property
+    def heaviest(self) -> float:
+        return float(self.table()[0].max())
+
 
 def noise_columns(table: Array) -> Array:
     """Of a table of loads, those whose sums give `variance` and `norm`. One may serve for both."""

@@ -128,7 +128,7 @@ class Quick(_Search):
 
     def _trusted(self, evidence: Evidence, cells: Cells, loads: Loads, w: Array) -> Array:
         trusted = trust.extrapolates_safely(evidence)
-        trusted &= trust.variance_keeps_digits(evidence)
+        trusted &= trust.variance_keeps_digits(evidence, (cells.widths[0] > 0) | bool(self.bins))
         trusted &= trust.is_near_its_centre(evidence)
         trusted &= trust.has_a_row_in_reach(evidence, loads)
         trusted &= trust.outweighs_strays(evidence, loads, self.cutoff)
@@ -137,6 +137,8 @@ class Quick(_Search):
             trusted &= trust.curvature_keeps_digits(evidence)
         if self.problem.family.is_rate and self.reach < self.problem.kernel.horizon:
             trusted &= trust.rate_is_gentle(evidence, self.cutoff)
+        if self.bins and self.problem.kernel.kinks:
+            trusted &= trust.outweighs_any_bin(evidence, loads)
         block_weight = w.sum(axis=-1, keepdims=True)
         for widths, resolution in filter(None, [cells, self.bins]):
             if widths.any():

@@ -16,6 +16,7 @@ from lwr_cli.core.engine.estimates import Polynomials
 from lwr_cli.core.engine.problem import Loads, Problem
 
 MOST_MAGNIFIED = 1e7  # a double's rounding, magnified so much, still leaves nine digits
+MOST_CONDENSED_MAGNIFIED = 1e4  # pseudo-rows start with about three fewer
 FARTHEST_FROM_CENTRE = 1e3  # in bandwidths; its square is what magnifies rounding
 OUTWEIGHS = 1e7  # what is left out may be at most one part in so many
 # Rounding can give a row on a compact kernel's edge this much weight. The tricube cubes it.
@@ -97,14 +98,15 @@ def extrapolates_safely(evidence: Evidence) -> Array:
     return np.asarray(_condition(evidence.plain) * distance <= MOST_MAGNIFIED)
 
 
-def variance_keeps_digits(evidence: Evidence) -> Array | bool:
+def variance_keeps_digits(evidence: Evidence, is_condensed: Array) -> Array | bool:
     """A variance is a sum of large products of both signs, which can all but cancel."""
     polynomials = evidence.polynomials
     if polynomials.noise is None:
         return True
     diagonal = np.einsum("iibq->ibq", polynomials.noise[0])
     operands = lwr.evaluate(np.square(polynomials.dual), diagonal)
-    return np.asarray(operands <= MOST_MAGNIFIED * polynomials.variances[0])
+    most = np.where(is_condensed, MOST_CONDENSED_MAGNIFIED, MOST_MAGNIFIED)
+    return np.asarray(operands <= most * polynomials.variances[0])
 
 
 def is_near_its_centre(evidence: Evidence) -> Array:
@@ -173,6 +175,12 @@ def kernel_holds_weight(evidence: Evidence, block_weight: Array, resolution: Res
     has_squares = evidence.polynomials.noise is not None  # whose share is about the square of it
     share = np.sqrt(resolution.share) if has_squares else resolution.share
     return np.asarray(evidence.weight >= share * block_weight)
+
+
+def outweighs_any_bin(evidence: Evidence, loads: Loads) -> Array:
+    """A bin that holds a kink errs by about 1e-7 of its weight. That averages out among many light
+    bins, but not where ties or a cluster fill one."""
+    return np.asarray((evidence.support >= loads.heaviest).all(axis=0))
 
 
 def lattice_holds_weight(evidence: Evidence, wider_weight: Array) -> Array:

@@ -72,6 +72,8 @@ def _runaway_rates(smoother: Smoother, loads: Loads, queries: Points, found: Est
     is_supported = noisy.norm <= NOISY_RATE
     if smoother.degree == 1:
         is_supported |= _is_steady_growth(loads, high, noisy)
+    # Where two solves disagree, or reach infinity, the rows decide nothing.
+    is_supported &= np.isclose(noisy.value / found.value[suspects], 1)
     return np.asarray(suspects[~is_supported])
 
 
