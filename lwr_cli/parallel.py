@@ -17,6 +17,7 @@ Result = TypeVar("Result")
 
 CHUNK_ROWS = 2**17  # stays in the cache, and keeps the threads from queueing for the GIL
 MOST_WORKERS = 8  # more would only queue for the GIL
+LARGEST_KEPT_BYTES = 2**25 - 2**16  # just under glibc's own limit
 WORKER_NAME = "lwr-worker"
 
 
@@ -49,6 +50,7 @@ def over_chunks(
 def computing() -> Iterator[None]:
     """For each way into the core. A failed solve shows as NaN, which is checked for, so numpy need
     not warn of it; and BLAS's threads would only fight ours."""
+    _keep_freed_memory()
     with np.errstate(all="ignore"), _ONE_BLAS_THREAD:
         yield
 
@@ -76,6 +78,13 @@ class _OneBlasThread:
 
 
 _ONE_BLAS_THREAD = _OneBlasThread()
+
+
+@cache
+def _keep_freed_memory() -> None:
+    """Once a program has freed one large array, glibc keeps freed memory. Until then it hands each
+    temporary back to the system, and page faults take as long as the arithmetic."""
+    np.empty(LARGEST_KEPT_BYTES, dtype=np.uint8)
 
 
 @cache

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -27,6 +28,11 @@ class Kernel:
     def is_compact(self) -> bool:
         """Whether it falls to 0 at one bandwidth."""
         return self.horizon == 1
+
+
+@cache
+def weight_at(kernel: Kernel, distance: float) -> float:
+    return float(kernel.weigh(np.full(1, distance**2.0))[0])
 
 
 def _gaussian(squared: Array) -> Array:

@@ -17,14 +17,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lwr_cli.arrays import Array
+from lwr_cli.arrays import Array, einsum
 from lwr_cli.core.kernels import GAUSSIAN, Kernel
 
 Terms = tuple[tuple[int, ...], ...]  # each lists its factors: () is 1, and (0, 0, 1) is x₀²x₁
 
 FARTHEST = 1e30  # offsets are clipped here, so that their powers stay finite
 SINGULAR = 1e-14  # a pivot this small beside its diagonal entry is rounding error
-CHEAPEST_ORDER = ("greedy", 2**62)  # einsum picks its products, with no cap on their memory
 
 
 class Frame(NamedTuple):
@@ -76,8 +75,8 @@ def weigh(
 
 def solve(frame: Frame, w: Array, wy: Array) -> Solution:
     """Each row carries a weight w and w·y, both (b, r), so it can stand for many rows."""
-    gram = weighted_products(frame.weights, frame.design * w, frame.design)
-    moments = weighted_sums(frame.weights, frame.design * wy)
+    gram = einsum("bqr,ibr,jbr->ijbq", frame.weights, frame.design * w, frame.design)
+    moments = einsum("bqr,ibr->ibq", frame.weights, frame.design * wy)
     return normal_equation(gram, moments)
 
 
@@ -105,17 +104,9 @@ def monomials(x: Array, terms: Terms) -> Array:
     return values
 
 
-def weighted_products(weights: Array, left: Array, right: Array) -> Array:
-    return np.asarray(np.einsum("bqr,ibr,jbr->ijbq", weights, left, right, optimize=CHEAPEST_ORDER))
-
-
-def weighted_sums(weights: Array, values: Array) -> Array:
-    return np.asarray(np.einsum("bqr,ibr->ibq", weights, values, optimize=True))
-
-
 def at_rows(coefficients: Array, design: Array) -> Array:
     """Each query's polynomial at every row of its block."""
-    return np.asarray(np.einsum("ibr,ibq->bqr", design, coefficients, optimize=True))
+    return einsum("ibr,ibq->bqr", design, coefficients)
 
 
 def normal_equation(gram: Array, moments: Array) -> Solution:

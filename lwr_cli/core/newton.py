@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lwr_cli.arrays import Array
+from lwr_cli.arrays import Array, einsum
 from lwr_cli.core import lwr
 from lwr_cli.core.families import LEAST_MEAN, SATURATED, Family, Loss
 from lwr_cli.core.lwr import Frame, Solution
@@ -51,8 +51,10 @@ def maximise(frame: Frame, w: Array, wy: Array, family: Family) -> Maximum:
     climb = _Climb(plain, frame.probe, family)
     iterations = 0
     while climb.active.any() and iterations < MAX_ITERATIONS:
-        trial = climb.best + climb.step
-        climb.advance(_total_loss(frame, w, wy, family, trial, climb.active))
+        if iterations:
+            climb.advance(_total_loss(frame, w, wy, family, climb.best + climb.step, climb.active))
+        else:
+            climb.advance(_flat_loss(plain, family, climb.best[0]))
         iterations += 1
     converged = ~climb.active
     return Maximum(
@@ -135,6 +137,16 @@ class _Climb:
         self.active &= ~self.unbounded
 
 
+def _flat_loss(plain: Solution, family: Family, linear: Array) -> Loss:
+    """A flat fit is the same at every row, so the sums of least squares give its loss."""
+    mean = family.mean(linear)
+    return Loss(
+        family.loss(linear, plain.gram[0, 0], plain.moments[0]).value,
+        plain.moments - mean * plain.gram[0],
+        family.variance(mean) * plain.gram,
+    )
+
+
 def _total_loss(
     frame: Frame, w: Array, wy: Array, family: Family, coefficients: Array, needed: Array
 ) -> Loss:
@@ -152,8 +164,8 @@ def _total_loss(
         loss = family.loss(linear, w[blocks, None, rows], wy[blocks, None, rows])
         return Loss(
             np.einsum("bqr,bqr->bq", weights, loss.value),
-            lwr.weighted_sums(weights * loss.descent, design),
-            lwr.weighted_products(weights * loss.curvature, design, design),
+            einsum("bqr,ibr->ibq", weights * loss.descent, design),
+            einsum("bqr,ibr,jbr->ijbq", weights * loss.curvature, design, design),
         )
 
     terms = len(coefficients)

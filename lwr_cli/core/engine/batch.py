@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lwr_cli.arrays import Array
+from lwr_cli.arrays import Array, einsum
 from lwr_cli.core import lwr, newton
 from lwr_cli.core.engine.estimates import Polynomials, Wanted, slope_probes
 from lwr_cli.core.engine.problem import Problem, noise_columns
@@ -51,5 +51,7 @@ def noise_products(frame: lwr.Frame, coefficients: Array, loads: Array, family: 
     if not family.is_linear:
         linear = lwr.at_rows(coefficients, design)
         weights *= family.variance(family.mean(np.minimum(linear, LARGEST_LOG)))
-    products = [lwr.weighted_products(weights, design * w, design) for w in noise_columns(loads)]
+    products = [
+        einsum("bqr,ibr,jbr->ijbq", weights, design * w, design) for w in noise_columns(loads)
+    ]
     return np.array(products)

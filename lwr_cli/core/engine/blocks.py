@@ -7,7 +7,7 @@ import numpy as np
 from lwr_cli.arrays import Array, thinned
 from lwr_cli.core.engine.points import in_runs
 from lwr_cli.core.engine.problem import Problem
-from lwr_cli.core.engine.tree import NO_CELL, Regions, Tree
+from lwr_cli.core.engine.tree import NO_CELL, TOP_CELLS, Regions, Tree
 
 BLOCK_QUERIES = 16  # for each predictor, where blocks are cut by count alone
 
@@ -74,7 +74,7 @@ class Blocks:
         if len(blocks) * self.tree.leaves <= SEARCH_PAIRS:
             return [blocks]
         tried, _ = self.tree.search(self.regions.take(thinned(blocks, TRIAL_BLOCKS)))
-        most_cells = np.bincount(tried, minlength=1).max() + len(self.tree.level_cells)
+        most_cells = np.bincount(tried, minlength=1).max() + TOP_CELLS
         parts = 1 + len(blocks) * most_cells // SEARCH_PAIRS
         return np.array_split(blocks, min(parts, len(blocks)))
 

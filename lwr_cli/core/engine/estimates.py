@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lwr_cli.arrays import Array
+from lwr_cli.arrays import Array, einsum
 from lwr_cli.core import lwr
 from lwr_cli.core.families import SATURATED, Family
 from lwr_cli.core.newton import Maximum
@@ -158,4 +158,5 @@ def _derivatives(terms: lwr.Terms, axes: int) -> Array:
 
 def _times(matrices: Array, vectors: Array) -> Array:
     is_shared = matrices.shape[-1] < vectors.shape[-1]  # then it is one large product
-    return np.asarray(np.einsum("ijbq,jbq->ibq", matrices, vectors, optimize=is_shared))
+    contract = einsum if is_shared else np.einsum
+    return np.asarray(contract("ijbq,jbq->ibq", matrices, vectors))

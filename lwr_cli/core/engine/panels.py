@@ -66,8 +66,7 @@ class Paneller:
 
     def __call__(self, problem: Problem) -> Plan:
         queries = problem.queries
-        fewest = self.scheme.crowd if self.halvings else FROM_QUERIES
-        if len(queries) < fewest or self.halvings > self.scheme.refinements:
+        if len(queries) < FROM_QUERIES or self.halvings > self.scheme.refinements:
             return self.inner(problem)
         least = queries.low[-1] if problem.is_stretched else 1.0
         most = queries.high[-1] if problem.is_stretched else 1.0

@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from lwr_cli.arrays import Array, thinned
+from lwr_cli.arrays import Array, rounded, thinned
 from lwr_cli.core.bandwidth import Bandwidth
 from lwr_cli.core.engine.estimates import Estimates, Wanted
 from lwr_cli.core.engine.points import Derived, Points
@@ -43,8 +43,8 @@ class Problem:
         narrowest = scale
         if bandwidth.stretch is not None:
             queries = Points(np.vstack([queries.x, bandwidth.stretch]), queries.groups)
-            # A power of two, so that other queries can use the same condensed rows.
-            narrowest = scale * 2 ** np.round(np.log2(thinned(bandwidth.stretch).min()))
+            # Rounded, so that other queries can often use the same condensed rows.
+            narrowest = scale * rounded(thinned(bandwidth.stretch).min(), 1)
         extent = np.maximum(rows.extent, (rows.high - rows.low) / FARTHEST)
         return cls(rows, queries, scale, kernel, family, terms, extent, narrowest, is_repeated)
 

@@ -17,9 +17,7 @@ from lwr_cli.parallel import over_chunks
 
 NO_CELL = -1
 CHUNK_CELLS = 1024  # condensed at once: the powers of their rows stay in the cache
-# A search skips the top levels while that leaves few enough cells, and pairs of block and cell.
-FIRST_CELLS = 32
-FIRST_PAIRS = 2048
+TOP_CELLS = 16  # a search looks at so many sooner than it descends the levels above them
 
 
 class Regions(NamedTuple):
@@ -45,7 +43,7 @@ class Tree:
         self.slots = slots
         self.leaves = len(starts)
         self.level_cells = [self.leaves]
-        while self.level_cells[-1] > 1:
+        while self.level_cells[-1] > TOP_CELLS:
             self.level_cells.append((self.level_cells[-1] + 1) // 2)
         self.level_starts = np.cumsum([0, *self.level_cells])
 
@@ -116,10 +114,11 @@ class Tree:
         return table
 
     def _condense(self, table: Array, level: int, part: slice) -> None:
-        places = np.arange(*part.indices(self.level_cells[level]))
-        cells = places + self.level_starts[level]
-        children = 2 * places[:, None] + [0, 1] + self.level_starts[level - 1]
-        children[children == self.level_starts[level]] = NO_CELL
+        below, here = self.level_starts[level - 1 : level + 1]
+        start, stop, _ = part.indices(self.level_cells[level])
+        cells = slice(here + start, here + stop)
+        children = np.arange(below + 2 * start, below + 2 * stop).reshape(-1, 2)
+        children[children == here] = NO_CELL
         low = self.low[0, cells, None]
         width = self.high[0, cells, None] - low
         local = (self.positions(children)[0] - low) / np.where(width > 0, width, 1) - 0.5
@@ -127,7 +126,7 @@ class Tree:
 
     def search(self, regions: Regions) -> tuple[Array, Array]:
         """The (block, cell) pairs that cover each region, in order of block."""
-        top = self._first_level(len(regions.widest))
+        top = len(self.level_cells) - 1
         pairs: Array = np.indices((len(regions.widest), self.level_cells[top]))
         block, place = pairs.reshape(2, -1)
         found: list[tuple[Array, Array]] = []
@@ -146,10 +145,6 @@ class Tree:
         blocks, cells = np.hstack(found)
         order = np.argsort(blocks, kind="stable")
         return blocks[order], cells[order]
-
-    def _first_level(self, blocks: int) -> int:
-        most = min(FIRST_CELLS, max(1, FIRST_PAIRS // blocks))
-        return next(level for level, cells in enumerate(self.level_cells) if cells <= most)
 
     def _compare(self, regions: Regions, cell: Array) -> tuple[Array, Array]:
         """Whether each cell is in reach of its region, and whether pseudo-rows would serve."""

@@ -14,6 +14,7 @@ from lwr_cli.arrays import Array
 from lwr_cli.core import lwr, newton
 from lwr_cli.core.engine.estimates import Polynomials
 from lwr_cli.core.engine.problem import Loads, Problem
+from lwr_cli.core.kernels import weight_at
 
 MOST_MAGNIFIED = 1e7  # a double's rounding, magnified so much, still leaves nine digits
 MOST_CONDENSED_MAGNIFIED = 1e4  # pseudo-rows start with about three fewer
@@ -119,17 +120,17 @@ def is_near_its_centre(evidence: Evidence) -> Array:
 def has_a_row_in_reach(evidence: Evidence, loads: Loads) -> Array:
     """A query with no row in reach has no fit, though further rows may give it some weight."""
     kernel = evidence.problem.kernel
-    at_reach = kernel.weigh(np.full(1, kernel.reach**2.0))
-    return np.asarray(evidence.weight > at_reach * loads.total_weight)
+    return np.asarray(evidence.weight > weight_at(kernel, kernel.reach) * loads.total_weight)
 
 
 def outweighs_strays(evidence: Evidence, loads: Loads, cutoff: float) -> Array:
     """Rows past the cutoff or on the kernel's edge weigh next to nothing, yet they decide any term
     that the nearer rows hardly support."""
     kernel = evidence.problem.kernel
-    stray = EDGE_ROUNDING[kernel.name] if kernel.is_compact else kernel.weigh(np.full(1, cutoff**2))
+    stray = EDGE_ROUNDING[kernel.name] if kernel.is_compact else weight_at(kernel, cutoff)
     width = (loads.rows.high - loads.rows.low)[:, None, None]
-    farthest = (np.minimum(cutoff * evidence.bandwidths, width) / evidence.unit).max(axis=0)
+    widest = evidence.bandwidths.max(axis=-1, keepdims=True)
+    farthest = (np.minimum(cutoff * widest, width) / evidence.unit).max(axis=0)
     least = OUTWEIGHS * stray * loads.total_weight * farthest ** (2 * evidence.degrees)
     return np.asarray((evidence.support >= least).all(axis=0))
 
