@@ -71,3 +71,14 @@ def fast_path(monkeypatch):
     monkeypatch.setattr(panels, "FROM_QUERIES", 0)
     monkeypatch.setattr(lattice, "FROM_ROWS", 0)
     monkeypatch.setattr(shortcuts, "POOLED_FROM_ROWS", 0)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--draws", type=int, default=120, help="random problems for each property")
+
+
+def pytest_generate_tests(metafunc):
+    draws = metafunc.config.getoption("draws")
+    for name, count in (("seed_of_draw", draws), ("seed_of_slow_draw", draws // 5)):
+        if name in metafunc.fixturenames:
+            metafunc.parametrize(name, range(count))

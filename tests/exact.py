@@ -26,6 +26,10 @@ class Local(NamedTuple):
     influence: float  # the leverage of a row of weight 1 at the query
     variance: float  # of the fit, over that of such a row
     bandwidths: np.ndarray
+    rank: int  # the terms that the rows determine
+
+
+NO_FIT = Local(np.nan, np.nan, np.nan, np.nan, np.nan, rank=0)
 
 
 class Definition:
@@ -62,19 +66,26 @@ class Definition:
         return weights * (u[self.w > 0] <= reach * (1 + TIED)).any(), self.scale * stretch
 
     def at(self, query):
-        """Least squares."""
+        """Least squares. None where a double cannot tell whether the rows determine a term."""
         kernel, bandwidths = self.kernel_at(query)
         near = kernel * self.w > 0
         if not near.any():
-            return Local(np.nan, np.full(len(query), np.nan), np.nan, np.nan, bandwidths)
+            return NO_FIT
         with decimal.localcontext(prec=DIGITS):
             design, kernel, w, y = self._arrays(query, near, kernel)
+            if design.dtype == object and _is_borderline(design):
+                return None
             inverse = _inverse((design * (kernel * w)) @ design.T)
             coefficients = inverse @ (design @ (kernel * w * y))
             variance = (w * (kernel * (inverse[0] @ design)) ** 2).sum()
         slopes = np.array([*coefficients[1:], *[0] * len(query)][: len(query)], dtype=float)
         return Local(
-            float(coefficients[0]), slopes, float(inverse[0, 0]), float(variance), bandwidths
+            float(coefficients[0]),
+            slopes,
+            float(inverse[0, 0]),
+            float(variance),
+            bandwidths,
+            _rank(inverse),
         )
 
     def likelihood_at(self, query, family):
@@ -82,13 +93,10 @@ class Definition:
         kernel, bandwidths = self.kernel_at(query)
         near = kernel * self.w > 0
         if not near.any():
-            return Local(np.nan, np.full(len(query), np.nan), np.nan, np.nan, bandwidths)
+            return NO_FIT
         with decimal.localcontext(prec=LIKELIHOOD_DIGITS, Emax=10**9), np.errstate(all="ignore"):
             design, kernel, w, y = self._arrays(query, near, kernel)
-            heavy = kernel * w > (kernel * w).max() / 10**10
-            is_supported = np.diag(_inverse(design[:, heavy] @ design[:, heavy].T)) != 0
-            if design.dtype == object:  # only heavy rows can support a curved term
-                design = design[is_supported | [len(term) < 2 for term in self.terms]]
+            design = design[self._supported_terms(design, kernel * w)]
             ranks = (
                 np.count_nonzero(_inverse(design * k @ design.T).any(axis=0)) for k in (1, kernel)
             )
@@ -99,11 +107,31 @@ class Definition:
                 return None
             mean, spread, _ = _moments(coefficients @ design, family)
             inverse = _inverse((design * (kernel * w * spread)) @ design.T)
+            # A maximum that only rows of next to no weight hold in place counts as none.
+            start = (kernel * w) @ y / (kernel @ w)
+            start *= 1 - start * (family == "binomial")
+            flat = _inverse((design * (kernel * w * start)) @ design.T)
+            is_loose = any(np.diag(inverse) > np.diag(flat) * 10**6)
+            if is_loose or _rank(inverse) < _rank(flat):
+                return None
             variance = (w * spread * (kernel * (inverse[0] @ design)) ** 2).sum()
             (mean,), (gain,), _ = _moments(coefficients[:1], family)
             slopes = [*gain * coefficients[1:], *[0] * len(query)][: len(query)]
             factors = float(gain * inverse[0, 0]), float(gain * variance)
-        return Local(float(mean), np.array(slopes, dtype=float), *factors, bandwidths)
+        return Local(
+            float(mean), np.array(slopes, dtype=float), *factors, bandwidths, _rank(inverse)
+        )
+
+    def _supported_terms(self, design, weights):
+        """Only rows with 1e-10 of the heaviest's weight can support a curved term."""
+        heavy = design[:, weights > weights.max() / 10**10]
+        if heavy.dtype == object:
+            is_determined = np.diag(_inverse(heavy @ heavy.T)) != 0
+        else:
+            scaled = heavy / np.abs(design).max(axis=1, keepdims=True)
+            ranks = [np.linalg.matrix_rank(scaled[: term + 1]) for term in range(len(heavy))]
+            is_determined = np.diff(ranks, prepend=0) > 0
+        return is_determined | [len(term) < 2 for term in self.terms]
 
     def _arrays(self, query, near, kernel):
         """As doubles where they are plainly enough, which is far quicker."""
@@ -157,9 +185,7 @@ def _maximum(design, weights, y, family):
             return None
         step = _inverse(hessian) @ (design @ (weights * (y - mean)))
         if max(*abs(step @ design), abs(step[0])) < 1e-9:
-            plain = _inverse((design * weights) @ design.T)
-            is_full = all((np.diag(_inverse(hessian)) != 0) == (np.diag(plain) != 0))
-            return coefficients + step if is_full and max(abs(coefficients)) < 1e12 else None
+            return coefficients + step
         least = loss(coefficients)
         for _ in range(200):
             if loss(coefficients + step) <= least + abs(least) / 10**14 * (design.dtype != object):
@@ -169,10 +195,20 @@ def _maximum(design, weights, y, family):
     return None
 
 
+def _is_borderline(design):
+    """Whether some term differs from a mix of the others by less than one part in 1e8."""
+    gram = design @ design.T
+    return max(np.diag(gram) * np.diag(_inverse(gram))) > 10**16
+
+
+def _rank(inverse):
+    return np.count_nonzero(np.diag(inverse))
+
+
 def _inverse(matrix):
     """By bordering. A term that the earlier ones explain gets zeros."""
     inverse = matrix * 0
-    negligible = Decimal(10) ** (30 - decimal.getcontext().prec)
+    negligible = Decimal(10) ** -(decimal.getcontext().prec * 4 // 7)
     for term in range(len(matrix)):
         direction = -(inverse @ matrix[:, term])
         direction[term] += 1

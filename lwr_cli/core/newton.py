@@ -22,6 +22,7 @@ NO_GAIN = 1e-13  # a step that gains less than this share of the information gai
 NO_CURVATURE = 1e-9  # a term left with less than this share of its information has none
 STILL = 1e-6  # a linear predictor that moves less than this in a step has stopped
 AMONG_ROWS = 30  # a query's squared distance from the weighted rows, in their standard deviations
+BEYOND_ROWS = 1e8  # this far, rows of next to no weight would pick the bound, so there is none
 LIGHTEST = 1e-10  # rows under this share of the heaviest's weight cannot support a curved term
 SURE = 40  # a linear predictor whose mean is 0 or 1 to the last digit
 CHUNK_PAIRS = 2**15  # of queries and rows, so that a loss's many arrays stay in the cache
@@ -36,7 +37,7 @@ class Maximum(NamedTuple):
     plain: Solution  # least squares on the same rows, whose pivots say which terms they determine
     converged: Array | bool = True  # (b, q)
     unbounded: Array | bool = False  # (b, q): there is no maximum, and the fit is the limit
-    runoff: Array | float = 0.0  # (b, q): ±inf where that limit takes the query to a bound
+    runoff: Array | float = 0.0  # (b, q): ±inf where that takes the query to a bound, or NaN
     iterations: int = 1
 
     @classmethod
@@ -88,7 +89,7 @@ class _Climb:
         self.least_loss = np.full_like(mean, np.inf)
         self.length = np.full_like(mean, np.inf)  # of the full step from the best
         self.inverse = plain.inverse
-        self.is_among_rows = squared_remoteness(plain, probe) < AMONG_ROWS
+        self.remoteness = squared_remoteness(plain, probe)
 
     def advance(self, loss: Loss) -> None:
         """Take the step if it helps, given the `loss` after it, and else shorten it."""
@@ -129,10 +130,11 @@ class _Climb:
         linear = lwr.evaluate(self.best, self.probe)
         change = lwr.evaluate(newton.coefficients, self.probe)
         runs_off = is_flat & (np.abs(change) > STILL)
-        self.runoff = np.where(runs_off, np.copysign(np.inf, change), self.runoff)
+        limit = np.where(self.remoteness < BEYOND_ROWS, np.copysign(np.inf, change), np.nan)
+        self.runoff = np.where(runs_off, limit, self.runoff)
         # Among the rows a fit does not come back from its bound, so it need not wait for that.
         is_saturated = self.family.variance(self.family.mean(linear)) < SATURATED
-        has_run_off = taken & is_saturated & (linear * change > 0) & self.is_among_rows
+        has_run_off = taken & is_saturated & (linear * change > 0) & (self.remoteness < AMONG_ROWS)
         self.unbounded |= is_flat | has_run_off
         self.active &= ~self.unbounded
 

@@ -133,7 +133,7 @@ class Polynomials:
         table = np.array([self.mean, *on_link])
         if not self.family.is_linear:
             gain = self.family.variance(self.mean)
-            table[1:] = np.where(gain > 0, gain * table[1:], 0)
+            table[1:] = np.where(gain == 0, 0, gain * table[1:])
         determined = (self.maximum.plain.pivots > 0).sum(axis=0)
         rank = np.where(self.maximum.converged, determined, NOT_CONVERGED)
         rank = np.broadcast_to(np.where(trusted, rank, DOUBTFUL), self.mean.shape)

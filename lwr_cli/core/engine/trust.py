@@ -173,8 +173,10 @@ def cells_resolve_link(evidence: Evidence, widths: Array, resolution: Resolution
 
 def kernel_holds_weight(evidence: Evidence, block_weight: Array, resolution: Resolution) -> Array:
     """Condensing errs by a share of all the rows nearby, which in a gap swamps their weight."""
-    has_squares = evidence.polynomials.noise is not None  # whose share is about the square of it
-    share = np.sqrt(resolution.share) if has_squares else resolution.share
+    share = resolution.share
+    # A variance sums the squared kernel, whose tail only a curved fit's extra nodes can follow.
+    if evidence.polynomials.noise is not None and evidence.problem.degree < 2:
+        share = np.sqrt(share)
     return np.asarray(evidence.weight >= share * block_weight)
 
 

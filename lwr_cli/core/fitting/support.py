@@ -6,7 +6,7 @@ import numpy as np
 
 from lwr_cli.arrays import Array, rounded
 from lwr_cli.core import engine
-from lwr_cli.core.engine import NOT_CONVERGED, VALUE, Estimates, Loads, Points, Wanted
+from lwr_cli.core.engine import NO_FIT, NOT_CONVERGED, VALUE, Estimates, Loads, Points, Wanted
 from lwr_cli.core.fitting.smoother import Smoother
 
 ROWS_A_TERM = 3  # in a widened neighbourhood, so that it does not just pass through its rows
@@ -36,14 +36,14 @@ def widen(smoother: Smoother, loads: Loads, queries: Points, found: Estimates, l
 def drop_unsupported_terms(
     smoother: Smoother, loads: Loads, queries: Points, found: Estimates
 ) -> None:
-    """Fit again without the terms of the highest degree where Newton's method has given up, or
-    where a rate has run away: it is an exponential, which too few rows can send to infinity."""
+    """Fit again without the terms of the highest degree where Newton's method finds no finite fit,
+    or where a rate has run away: it is an exponential, which too few rows can send anywhere."""
     if smoother.family.is_linear or not smoother.degree:
         return
-    unconverged = np.flatnonzero(found.rank == NOT_CONVERGED)
-    dropped = unconverged
+    unconverged = found.rank == NOT_CONVERGED
+    dropped = np.flatnonzero(~np.isfinite(found.value) & (found.rank != NO_FIT))
     if smoother.family.is_rate:
-        dropped = np.append(dropped, _runaway_rates(smoother, loads, queries, found))
+        dropped = np.union1d(dropped, _runaway_rates(smoother, loads, queries, found))
     if len(dropped):
         lower = smoother.up_to(smoother.degree - 1)
         found.fill(dropped, _supported(lower, loads, queries.take(dropped), found.wanted))
@@ -72,7 +72,7 @@ def _runaway_rates(smoother: Smoother, loads: Loads, queries: Points, found: Est
     is_supported = noisy.norm <= NOISY_RATE
     if smoother.degree == 1:
         is_supported |= _is_steady_growth(loads, high, noisy)
-    # Where two solves disagree, or reach infinity, the rows decide nothing.
+    # Where two solves disagree, rounding has decided the fit.
     is_supported &= np.isclose(noisy.value / found.value[suspects], 1)
     return np.asarray(suspects[~is_supported])
 
