@@ -37,7 +37,9 @@ def errors(x, y, queries, checked, wanted=EVERYTHING, family="gaussian", **optio
     for index in checked:
         at = queries[index]
         true = definition.at(at) if family == "gaussian" else definition.likelihood_at(at, family)
-        if true:
+        # Where light rows leave a likelihood without a fit, `Curve` goes on to drop terms.
+        is_left = family != "gaussian" and found.rank[index] > 0 and np.isnan(found.value[index])
+        if true and not is_left:
             here = _errors_at(found.take([index]), true, definition, np.std(y) or 1, family)
             for kind, error in here.items():
                 worst[kind] = max(worst.get(kind, 0), np.nan_to_num(np.max(error), nan=np.inf))

@@ -13,7 +13,7 @@ import numpy as np
 from oracle import KERNELS, columns
 
 DIGITS = 700  # weights span 266 orders, and their squares twice that
-LIKELIHOOD_DIGITS = 130  # exponentials are slow, and this is enough for weights down to 1e-60
+LIKELIHOOD_DIGITS = 160  # exponentials are slow, and this is enough for weights down to 1e-60
 TIED = 5e-11  # distances that differ by this share are equal
 
 as_decimals = np.frompyfunc(Decimal, 1, 1)
@@ -89,37 +89,33 @@ class Definition:
         )
 
     def likelihood_at(self, query, family):
-        """By Newton's method with an exact line search. None where it finds no maximum."""
+        """By Newton's method. None where there is no maximum, or none that the rows hold firmly."""
         kernel, bandwidths = self.kernel_at(query)
         near = kernel * self.w > 0
         if not near.any():
             return NO_FIT
-        with decimal.localcontext(prec=LIKELIHOOD_DIGITS, Emax=10**9), np.errstate(all="ignore"):
+        with decimal.localcontext(prec=LIKELIHOOD_DIGITS, traps=[]), np.errstate(all="ignore"):
             design, kernel, w, y = self._arrays(query, near, kernel)
             design = design[self._supported_terms(design, kernel * w)]
-            ranks = (
-                np.count_nonzero(_inverse(design * k @ design.T).any(axis=0)) for k in (1, kernel)
-            )
-            if len(set(ranks)) > 1:  # a term rests on rows too light for these digits
-                return None
             coefficients = _maximum(design, kernel * w, y, family)
             if coefficients is None:
                 return None
-            mean, spread, _ = _moments(coefficients @ design, family)
+            _, spread, _ = _moments(coefficients @ design, family)
             inverse = _inverse((design * (kernel * w * spread)) @ design.T)
-            # A maximum that only rows of next to no weight hold in place counts as none.
             start = (kernel * w) @ y / (kernel @ w)
             start *= 1 - start * (family == "binomial")
-            flat = _inverse((design * (kernel * w * start)) @ design.T)
-            is_loose = any(np.diag(inverse) > np.diag(flat) * 10**6)
-            if is_loose or _rank(inverse) < _rank(flat):
+            at_start = (design * (kernel * w * start)) @ design.T
+            is_loose = not np.trace(inverse @ at_start) < 10**6
+            is_held_by_edge = self.kernel != "gaussian" and max(spread) > 10**30
+            if is_loose or is_held_by_edge or _rank(inverse) != _rank(_inverse(design @ design.T)):
                 return None
             variance = (w * spread * (kernel * (inverse[0] @ design)) ** 2).sum()
             (mean,), (gain,), _ = _moments(coefficients[:1], family)
-            slopes = [*gain * coefficients[1:], *[0] * len(query)][: len(query)]
+            slopes = np.array([*gain * coefficients[1:], *[0] * len(query)][: len(query)], float)
             factors = float(gain * inverse[0, 0]), float(gain * variance)
-        return Local(
-            float(mean), np.array(slopes, dtype=float), *factors, bandwidths, _rank(inverse)
+        is_finite = np.isfinite([float(mean), *factors]).all()
+        return (
+            Local(float(mean), slopes, *factors, bandwidths, _rank(inverse)) if is_finite else None
         )
 
     def _supported_terms(self, design, weights):

@@ -14,7 +14,7 @@ from lwr_cli.core.lwr import Frame, Solution
 from lwr_cli.parallel import over_chunks
 
 MAX_ITERATIONS = 100
-ARRIVED = 1e-8  # after a step this short, the next would be about its square
+ARRIVED = 1e-9  # after a step this short, the next would be about its square
 LOSS_ROUNDING = 1e-12  # a loss that rises by less than this share has not risen
 LONGEST_STEP = 4  # beyond the coefficients' own size; the loss cannot see harm to light rows
 RETREAT = 4  # a refused step is cut by this factor: an exponential punishes any excess
@@ -108,10 +108,11 @@ class _Climb:
         shortened = move * np.minimum(1, np.minimum(self.longest, LONGEST_STEP + largest) / length)
         self.step = np.where(taken, shortened, self.step / RETREAT)
 
-        arrived = taken & (length < ARRIVED * (1 + largest))
+        is_level = taken & (lwr.evaluate(move, loss.descent) < NO_GAIN * self.information[0])
+        arrived = is_level & (length < ARRIVED * (1 + largest))
         self.best = np.where(arrived, self.best + move, self.best)
         self.active &= ~arrived
-        self._stop_at_limits(taken, newton)
+        self._stop_at_limits(taken, is_level, newton)
 
     def _helps(self, loss: Loss) -> Array:
         """The loss cannot see light rows. Where it shows no change, the step must leave less of
@@ -121,12 +122,10 @@ class _Climb:
         to_go = np.abs(np.einsum("ijbq,jbq->ibq", self.inverse, loss.descent)).max(axis=0)
         return np.asarray((gain > rounding) | ((gain >= -rounding) & (to_go <= self.length)))
 
-    def _stop_at_limits(self, taken: Array, newton: Solution) -> None:
+    def _stop_at_limits(self, taken: Array, is_level: Array, newton: Solution) -> None:
         """With no maximum, the steps never end, while both their gain and the curvature vanish.
         The fit at the query then either stands still or runs off to a bound."""
-        gain = lwr.evaluate(newton.coefficients, newton.moments)
-        is_flat = taken & (gain < NO_GAIN * self.information[0])
-        is_flat &= (newton.pivots < NO_CURVATURE * self.information).any(axis=0)
+        is_flat = is_level & (newton.pivots < NO_CURVATURE * self.information).any(axis=0)
         linear = lwr.evaluate(self.best, self.probe)
         change = lwr.evaluate(newton.coefficients, self.probe)
         runs_off = is_flat & (np.abs(change) > STILL)

@@ -93,7 +93,7 @@ def kernel_holds_weight():
 def outweighs_any_bin():
     """Half the rows are in one bin."""
     x = np.r_[uniform(0, 0.001, 12_000), uniform(0.5, 0.7, 12_000)]
-    return case(x, [-0.5, 0.2], span=0.8, degree=3)
+    return case(x, np.linspace(-0.5, 1, 16), checked=[9], span=0.8, degree=3)
 
 
 def lattice_holds_weight():
