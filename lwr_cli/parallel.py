@@ -20,6 +20,8 @@ MOST_WORKERS = 8  # more would only queue for the GIL
 LARGEST_KEPT_BYTES = 2**25 - 2**16  # just under glibc's own limit
 WORKER_NAME = "lwr-worker"
 
+_BLAS_OWNER = Lock()
+
 
 def workers() -> int:
     """One for each core that this process may use."""
@@ -51,33 +53,13 @@ def computing() -> Iterator[None]:
     """For each way into the core. A failed solve shows as NaN, which is checked for, so numpy need
     not warn of it; and BLAS's threads would only fight ours."""
     _keep_freed_memory()
-    with np.errstate(all="ignore"), _ONE_BLAS_THREAD:
+    with np.errstate(all="ignore"), ExitStack() as stack:
+        # The limit holds for the whole process. If a second thread set it too, that one would take
+        # the first one's limit for the host's own, and put it back for good.
+        if _BLAS_OWNER.acquire(blocking=False):
+            stack.callback(_BLAS_OWNER.release)
+            stack.enter_context(_blas().limit(limits=1))
         yield
-
-
-class _OneBlasThread:
-    """The limit holds for the whole process, so the first thread in sets it, and the last one out
-    puts the host's own back."""
-
-    def __init__(self) -> None:
-        self._lock = Lock()
-        self._inside = 0
-        self._limit = ExitStack()
-
-    def __enter__(self) -> None:
-        with self._lock:
-            if not self._inside:
-                self._limit.enter_context(_blas().limit(limits=1))
-            self._inside += 1
-
-    def __exit__(self, *_: object) -> None:
-        with self._lock:
-            self._inside -= 1
-            if not self._inside:
-                self._limit.close()
-
-
-_ONE_BLAS_THREAD = _OneBlasThread()
 
 
 @cache

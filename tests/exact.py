@@ -97,6 +97,8 @@ class Definition:
         with decimal.localcontext(prec=LIKELIHOOD_DIGITS, traps=[]), np.errstate(all="ignore"):
             design, kernel, w, y = self._arrays(query, near, kernel)
             design = design[self._supported_terms(design, kernel * w)]
+            if _rank(_inverse(design * kernel @ design.T)) < _rank(_inverse(design @ design.T)):
+                return None  # a term rests on rows too light for these digits
             coefficients = _maximum(design, kernel * w, y, family)
             if coefficients is None:
                 return None
@@ -174,7 +176,7 @@ def _maximum(design, weights, y, family):
         return weights @ (_moments(linear, family)[2] - y * linear) if max(linear) < 1e7 else np.inf
 
     coefficients = design[:, 0] * 0
-    for _ in range(60):
+    for _ in range(40):
         mean, spread, _ = _moments(coefficients @ design, family)
         hessian = (design * (weights * spread)) @ design.T
         if not all(entry == entry and entry > 0 for entry in hessian[0, :1]):
@@ -183,10 +185,10 @@ def _maximum(design, weights, y, family):
         if max(*abs(step @ design), abs(step[0])) < 1e-9:
             return coefficients + step
         least = loss(coefficients)
-        for _ in range(200):
+        for _ in range(20):
             if loss(coefficients + step) <= least + abs(least) / 10**14 * (design.dtype != object):
                 break
-            step = step / 2
+            step = step / 4
         coefficients = coefficients + step
     return None
 

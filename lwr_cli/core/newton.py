@@ -59,7 +59,7 @@ def maximise(frame: Frame, w: Array, wy: Array, family: Family) -> Maximum:
         iterations += 1
     converged = ~climb.active
     return Maximum(
-        climb.best, climb.inverse, plain, converged, climb.unbounded, climb.runoff, iterations
+        climb.best, climb.sound_inverse, plain, converged, climb.unbounded, climb.runoff, iterations
     )
 
 
@@ -89,6 +89,7 @@ class _Climb:
         self.least_loss = np.full_like(mean, np.inf)
         self.length = np.full_like(mean, np.inf)  # of the full step from the best
         self.inverse = plain.inverse
+        self.sound_inverse = plain.inverse
         self.remoteness = squared_remoteness(plain, probe)
 
     def advance(self, loss: Loss) -> None:
@@ -108,7 +109,9 @@ class _Climb:
         shortened = move * np.minimum(1, np.minimum(self.longest, LONGEST_STEP + largest) / length)
         self.step = np.where(taken, shortened, self.step / RETREAT)
 
-        is_level = taken & (lwr.evaluate(move, loss.descent) < NO_GAIN * self.information[0])
+        gain = lwr.evaluate(move, loss.descent) / self.information[0]
+        self._keep_if_sound(taken, gain, newton)
+        is_level = taken & (gain < NO_GAIN)
         arrived = is_level & (length < ARRIVED * (1 + largest))
         self.best = np.where(arrived, self.best + move, self.best)
         self.active &= ~arrived
@@ -121,6 +124,12 @@ class _Climb:
         rounding = LOSS_ROUNDING * (np.abs(loss.value) + self.total_weight)
         to_go = np.abs(np.einsum("ijbq,jbq->ibq", self.inverse, loss.descent)).max(axis=0)
         return np.asarray((gain > rounding) | ((gain >= -rounding) & (to_go <= self.length)))
+
+    def _keep_if_sound(self, taken: Array, gain: Array, newton: Solution) -> None:
+        """Near a limit the inverse loses its digits, after the leverages have stopped changing."""
+        least = NO_CURVATURE * np.minimum(self.information, np.einsum("iibq->ibq", newton.gram))
+        is_sound = taken & ((newton.pivots >= least).all(axis=0) | (gain > NO_CURVATURE))
+        self.sound_inverse = np.where(is_sound, newton.inverse, self.sound_inverse)
 
     def _stop_at_limits(self, taken: Array, is_level: Array, newton: Solution) -> None:
         """With no maximum, the steps never end, while both their gain and the curvature vanish.

@@ -102,7 +102,7 @@ def _troubles(model: Model, training: Dataset) -> list[str]:
         )
     if model.unconverged:
         troubles.append(
-            "Newton's method did not converge at some rows, which have no fit. "
+            "Newton's method did not converge at some rows, whose polynomial has a lower degree. "
             "Use a larger bandwidth or a lower degree."
         )
     return troubles

@@ -101,10 +101,10 @@ def test_a_fit_that_did_not_converge_is_not_passed_off(monkeypatch):
     monkeypatch.setattr(newton, "MAX_ITERATIONS", 1)
     x, y = make(family="binomial")
     model = fit(x, y, tau=0.5, family="binomial")
-    assert np.isnan(model.fitted).all()
+    assert_close(model.fitted, oracle.fit(x, y, tau=0.5, degree=0), y)
     assert model.unconverged
     with pytest.raises(InputError, match="did not converge"):
-        fit(x, y, tau=np.inf, family="binomial").predict(x)
+        fit(x, y, tau=np.inf, family="binomial")
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -68,3 +70,66 @@ def test_a_sweep_without_a_list_brackets_the_best():
 def test_bad_arguments(options, words):
     with pytest.raises(InputError, match=words):
         fit(**{"x": [1, 2, 3], "y": [2, 4, 5]} | options)
+
+
+def everything(model):
+    return [
+        lambda: model.fitted,
+        lambda: model.df,
+        lambda: model.slope(),
+        lambda: model.predict(np.linspace(-4, 4, 500)),
+        lambda: model.predict([9]),
+        lambda: model.interval().upper,
+        lambda: model.sigma,
+    ]
+
+
+@pytest.mark.parametrize("options", [{"tau": 0.2}, {"span": 0.2, "robust": 2}, {"tau": np.inf}])
+def test_no_answer_depends_on_what_was_asked_before(options):
+    x, y = make("normal", rows=30_000)
+    options = options | {"weights": np.linspace(1, 2, len(y))}
+    forwards = [ask() for ask in everything(fit(x, y, **options))]
+    backwards = [ask() for ask in everything(fit(x, y, **options))[::-1]]
+    np.testing.assert_equal(forwards, backwards[::-1])
+
+
+@pytest.mark.parametrize("member", ["fitted", "residuals", "used", "robustness"])
+def test_writing_to_an_answer_does_not_change_the_model(member):
+    model = fit(*make(), tau=0.3, robust=1)
+    before = getattr(model, member).copy(), model.residuals
+    getattr(model, member)[:] = 0
+    np.testing.assert_equal((getattr(model, member), model.residuals), before)
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"span": 0.3, "robust": 2}, {"tau": np.inf}, {"family": "poisson"}]
+)
+def test_a_model_survives_pickling_and_stays_small(options):
+    x, y = make(rows=2000, family="poisson")
+    model = fit(pd.DataFrame({"a": x[:, 0]}), y, **options)
+    expected = [ask() for ask in everything(model)], model.outlier_scores(), model.tau
+    pickled = pickle.dumps(model)
+    copy = pickle.loads(pickled)
+    found = [ask() for ask in everything(copy)], copy.outlier_scores(), copy.tau
+    np.testing.assert_equal(found, expected)
+    assert len(pickled) < 2 * (x.nbytes + y.nbytes)
+
+
+def test_an_error_survives_pickling():
+    with pytest.raises(InputError) as caught:
+        fit([1, 2], [1, -1], family="poisson")
+    assert str(pickle.loads(pickle.dumps(caught.value))) == str(caught.value)
+
+
+@pytest.mark.parametrize("given", [{"x": [1, 2]}, {"y": [1, 2]}, {"weights": [1, 2]}])
+def test_outlier_scores_ignore_no_argument(given):
+    with pytest.raises(InputError, match="both x and y"):
+        fit(*make(), tau=1).outlier_scores(**given)
+
+
+def test_weights_without_x_are_those_of_the_training_rows():
+    x, y = make()
+    model = fit(x, y, span=0.3)
+    weights = np.linspace(0.1, 4, len(y))
+    expected = model.interval(x, "prediction", weights=weights).upper
+    assert model.interval(None, "prediction", weights=weights).upper == pytest.approx(expected)

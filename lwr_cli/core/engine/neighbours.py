@@ -56,7 +56,7 @@ def _in_space(rows: Array, block: Array, scale: Array, nearest: int) -> Array:
     radius = np.partition(away, nearest - 1)[nearest - 1]
     is_inside = away < radius - 2 * SLACK * spread
     in_shell = np.flatnonzero(~is_inside & (away <= radius + 2 * SLACK * spread))
-    nearest -= np.count_nonzero(is_inside)
+    nearest -= int(np.count_nonzero(is_inside))
 
     if block.shape[1] > BLOCK_QUERIES:
         shell = rows.take(in_shell, axis=1)

@@ -81,7 +81,7 @@ def _is_steady_growth(loads: Loads, queries: Points, found: Estimates) -> Array:
     """A line may rise while the rate is larger than its standard error: up to the highest count,
     or past the ends of the data without limit."""
     w, wy, *_ = loads.table()
-    is_past = (queries.x.T < loads.rows.low) | (queries.x.T > loads.rows.high)
+    is_past = (loads.rows.low > queries.x.T) | (loads.rows.high < queries.x.T)
     ceiling = np.where(is_past.any(axis=1), np.inf, np.nanmax(wy / w))
     return np.asarray((found.variance <= found.value) & (found.value < ceiling))
 
