@@ -91,11 +91,11 @@ def test_every_tuned_number_in_the_core_has_a_name():
     assert bare == []
 
 
-def test_the_core_takes_one_step_a_line():
+def test_one_step_a_line():
     packed = [
         f"{module}:{node.lineno}"
-        for module, tree in CORE.items()
-        for node in nodes_in_functions(tree)
+        for module, tree in MODULES.items()
+        for node in ast.walk(tree)
         if isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Tuple)
         if isinstance(node.value, ast.Tuple)
     ]

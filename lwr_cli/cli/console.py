@@ -72,7 +72,8 @@ def _progress_bar(label: str, delay: float) -> Iterator[None]:
         transient=True,
         redirect_stdout=False,
     )
-    task, passes = bar.add_task(label, total=None), 1
+    task = bar.add_task(label, total=None)
+    passes = 1
 
     def advance(fraction: float) -> None:
         nonlocal passes

@@ -69,7 +69,8 @@ def fit(
     from lwr_cli.jobs import fitting, gating, reading, reporting, summary
 
     gates.check(results)
-    messages, output = Messages(quiet), "-" if output is None else output
+    messages = Messages(quiet)
+    output = "-" if output is None else output
     with Outputs([data.path, results.at], [output, report]) as outputs:
         with messages.working("Reading"):
             job = reading.read_job(data, form, model, messages.warn)

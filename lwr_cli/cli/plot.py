@@ -42,7 +42,8 @@ def plot(
     One predictor gives a curve, two a map, and more the fit against the data.
     """
     output = f"{data.stem}.lwr.png" if output is None else output
-    messages, kind = Messages(quiet), picture_format(output)
+    messages = Messages(quiet)
+    kind = picture_format(output)
     with Outputs([data.path, results.at], [output]) as outputs:
         from lwr_cli.jobs import drawing, fitting, reading, summary
 

@@ -80,7 +80,8 @@ def sweep(
 
     is_demo = data.file is None and _has_no_input()
     plot = _picture_path(plot, no_plot, "demo" if is_demo else data.stem)
-    kind, output = "" if plot is None else picture_format(plot), "-" if output is None else output
+    kind = "" if plot is None else picture_format(plot)
+    output = "-" if output is None else output
     messages = Messages(quiet)
     said = ["No file was given, so this is the example data of lwr generate."] * is_demo
     with Outputs([None if is_demo else data.path, compared.valid], [output, plot]) as outputs:

@@ -5,7 +5,7 @@ weighted least squares. With X the polynomial's terms at the rows and W the weig
 
     θ = (XᵀWX)⁻¹ XᵀWy,
 
-and the fit is the value of that polynomial at the query.
+and the fit is the value of that polynomial at the query. Start reading at `regress`.
 
 The arrays hold many fits at once. Queries come in blocks that share their rows, and the indices
 are a (axis: one a predictor), b (block), q (query in the block), r (row), and i, j (terms).
@@ -27,6 +27,8 @@ SINGULAR = 1e-14  # a pivot this small beside its diagonal entry is rounding err
 
 
 class Frame(NamedTuple):
+    """All that depends on x alone."""
+
     weights: Array  # (b, q, r): W
     design: Array  # (i, b, r): X
     probe: Array  # (i, b, q): the same terms at the queries
@@ -64,8 +66,8 @@ def weigh(
     kernel: Kernel,
     terms: Terms,
 ) -> Frame:
-    """All that depends on x alone. No fit depends on the centre or on the `unit` of length, but
-    offsets of about 1 keep the most digits."""
+    """Offsets, then kernel weights, then the design, for rows (a, b, r) and queries (a, b, q)."""
+    # No fit depends on the centre or on the unit of length, but offsets near 1 keep most digits.
     centre = queries[..., queries.shape[-1] // 2, None]
     rows = offsets(rows, centre, unit)
     queries = offsets(queries, centre, unit)
@@ -74,13 +76,15 @@ def weigh(
 
 
 def solve(frame: Frame, w: Array, wy: Array) -> Solution:
-    """Each row carries a weight w and w·y, both (b, r), so it can stand for many rows."""
+    """Two sums over the rows, then the equation. A row enters only through its own weight w and
+    through w·y, both (b, r), so one row can stand for many."""
     gram = einsum("bqr,ibr,jbr->ijbq", frame.weights, frame.design * w, frame.design)
     moments = einsum("bqr,ibr->ibq", frame.weights, frame.design * wy)
     return normal_equation(gram, moments)
 
 
 def evaluate(coefficients: Array, probe: Array) -> Array:
+    """Each query's polynomial at the query itself: the fit."""
     return np.asarray(np.einsum("ibq,ibq->bq", coefficients, probe))
 
 
@@ -97,6 +101,7 @@ def squared_distances(rows: Array, queries: Array, bandwidth: Array | float) -> 
 
 
 def monomials(x: Array, terms: Terms) -> Array:
+    """The value of each term at each point: (a, ...) -> (i, ...)."""
     values = np.ones((len(terms), *x.shape[1:]))
     for value, factors in zip(values, terms, strict=True):
         for axis in factors:
@@ -117,6 +122,7 @@ def normal_equation(gram: Array, moments: Array) -> Solution:
         column = inverse[:, term].copy()
         determined = column[term] > SINGULAR * np.abs(gram[term, term])
         pivots[term] = np.where(determined, column[term], 0)
+        # The inverse is built in place: this column starts again as that of the identity.
         inverse[:, term] = 0
         inverse[term, term] = 1
         row = inverse[term] / np.where(determined, column[term], np.inf)

@@ -15,7 +15,8 @@ SHADE: dict[str, Any] = {"alpha": 0.2, "lw": 0, "zorder": 2.5}
 
 
 def draw_curves(axes: Axes, scene: Scene, layers: list[Layer]) -> None:
-    (axis,), is_alone = scene.predictors, len(layers) == 1
+    (axis,) = scene.predictors
+    is_alone = len(layers) == 1
     for layer, colour in zip(layers, COLOURS, strict=False):
         (x,), y = layer.rows
         cloud(axes, axis.drawn(x), y, GREY if is_alone else colour, "data" if is_alone else None)
@@ -41,7 +42,8 @@ def draw_curves(axes: Axes, scene: Scene, layers: list[Layer]) -> None:
             axes.fill_between(axis.drawn(steps), band.lower, band.upper, color=colour, **SHADE)
     if scene.band:  # one key for all the bands, after the names of the groups
         axes.fill([], [], color=COLOURS[0] if is_alone else GREY, label=scene.band_name, **SHADE)
-    slack, (bottom, top) = (high - low) * (0.3 if scene.band else 0.05), axes.get_ylim()
+    slack = (high - low) * (0.3 if scene.band else 0.05)
+    (bottom, top) = axes.get_ylim()
     axes.set_ylim(max(bottom, low - slack), min(top, high + slack))
     name_axis(axes, "x", axis)
     axes.set_ylabel(label(scene.fit_name))

@@ -53,7 +53,8 @@ def _density(axes: Axes, x: Array, y: Array, colour: str) -> tuple[Array, Array]
     cells = np.zeros(len(x), dtype=np.intp)
     extent: Any = ()
     for values, count in zip((y, x), PIXELS, strict=True):
-        low, high = values.min(), values.max()
+        low = values.min()
+        high = values.max()
         # A flat cloud is a thin line on any axis.
         width = (high - low) or abs(low) * 1e-3 or 1e-3
         cells *= count

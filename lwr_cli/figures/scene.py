@@ -31,7 +31,8 @@ class Layer:
 
     @property
     def rows(self) -> tuple[Array, Array]:
-        sample, used = self.model.sample, self.model.used
+        sample = self.model.sample
+        used = self.model.used
         return (sample.x, sample.y) if used.all() else (sample.x[:, used], sample.y[used])
 
     @property
@@ -66,6 +67,7 @@ class Scene:
         """x is (predictors, n). A prediction band is for a row of the mean weight."""
         if not self.band:
             return None
-        model, weights = layer.model, layer.model.sample.weights
+        model = layer.model
+        weights = layer.model.sample.weights
         typical = None if weights is None else np.full(x.shape[1], weights[model.used].mean())
         return model.interval(x.T, **asdict(self.band), weights=typical)

@@ -18,7 +18,8 @@ from lwr_cli.text import printable, shortened
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#332288", "#777777"]
 BLUE, RED, GREEN = COLOURS[:3]
-INK, GREY = "#222222", "#66707A"
+INK = "#222222"
+GREY = "#66707A"
 
 STYLE: dict[Any, Any] = {
     "axes.axisbelow": True,
@@ -81,7 +82,8 @@ def finish(figure: Figure, title: str) -> Figure:
         for handle, text in zip(*axes.get_legend_handles_labels(), strict=True):
             entries.setdefault(text, handle)
     if entries:
-        widths, room = [0.7 + 0.075 * len(text) for text in entries], figure.get_figwidth()
+        widths = [0.7 + 0.075 * len(text) for text in entries]
+        room = figure.get_figwidth()
         columns = len(entries) if sum(widths) < room else max(1, int(room / max(widths)))
         legend = figure.legend(entries.values(), entries, loc="outside lower center", ncols=columns)
         for handle in filter(None, legend.legend_handles):

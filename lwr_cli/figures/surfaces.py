@@ -19,7 +19,8 @@ DIVERGING = LinearSegmentedColormap.from_list("lwr", ["#7FB8D8", "#FFFFFF", "#ED
 
 
 def draw_map(axes: Axes, scene: Scene, layer: Layer) -> None:
-    (x, _), mesh = layer.rows, _mesh(layer)
+    (x, _) = layer.rows
+    mesh = _mesh(layer)
     fit = layer.model.predict(mesh.T)
     if scene.classes:
         filled = _fill(axes, scene, mesh, fit, np.linspace(0, 1, 11), DIVERGING, scene.fit_name)
@@ -49,7 +50,8 @@ def _draw_rows(axes: Axes, scene: Scene, layer: Layer, filled: Any) -> None:
         if len(y) <= 2 * SHOWN_ROWS
         else np.random.default_rng(0).choice(len(y), SHOWN_ROWS, False)
     )
-    (across, up), values = _drawn(scene, x[:, chosen]), y[chosen]
+    (across, up) = _drawn(scene, x[:, chosen])
+    values = y[chosen]
     note = f" ({len(values):,} of {len(y):,} rows)" * (len(values) < len(y))
     dots: dict[str, Any] = {"s": dot_size(len(values)) ** 2 * 1.5, "linewidths": 0.3, "zorder": 3}
     if not (scene.classes and is_binary(y)):
@@ -77,14 +79,16 @@ def draw_slope(axes: Axes, scene: Scene, layer: Layer, axis: int) -> None:
         levels = _levels(np.append(slopes, -slopes))
         _fill(axes, scene, mesh, slopes, levels, "RdBu_r", scene.slope_name(axis))
         return
-    x, slopes = layer.rows[0][axis], layer.model.slope()[layer.model.used, axis]
+    x = layer.rows[0][axis]
+    slopes = layer.model.slope()[layer.model.used, axis]
     cloud(axes, scene.predictors[axis].drawn(x[known := np.isfinite(slopes)]), slopes[known], BLUE)
     name_axis(axes, "x", scene.predictors[axis])
     axes.set_ylabel(label(scene.slope_name(axis), 30))
 
 
 def draw_against_data(axes: Axes, scene: Scene, layer: Layer) -> None:
-    (x, y), fit = layer.rows, layer.model.fitted[layer.model.used]
+    (x, y) = layer.rows
+    fit = layer.model.fitted[layer.model.used]
     cloud(axes, y[known := np.isfinite(fit)], fit[known], BLUE, "rows")
     axes.plot(ends := [y.min(), y.max()], ends, color=GREY, lw=1, ls="--", label="a perfect fit")
     if band := scene.interval(layer, thinned(x, 200)):
@@ -100,7 +104,8 @@ def draw_against_data(axes: Axes, scene: Scene, layer: Layer) -> None:
 
 def _mesh(layer: Layer) -> Array:
     x = layer.rows[0] if layer.asked is None else np.hstack([layer.rows[0], layer.asked[:2]])
-    low, high = np.nanmin(x, axis=1), np.nanmax(x, axis=1)
+    low = np.nanmin(x, axis=1)
+    high = np.nanmax(x, axis=1)
     margin = 0.02 * np.where(high > low, high - low, np.maximum(np.abs(low), 1))
     sides = np.linspace(low - margin, high + margin, STEPS).T
     return np.array(np.meshgrid(*sides)).reshape(2, -1)

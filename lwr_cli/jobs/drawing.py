@@ -31,7 +31,8 @@ def check_panels(job: Job, asked: ResultOptions) -> None:
 
 
 def draw_run(run: Run, file: BinaryIO, kind: str) -> None:
-    job, settings = run.job, run.job.settings
+    job = run.job
+    settings = run.job.settings
     facts = [chosen_bandwidths(run)]
     facts += [f"{settings.kernel} kernel"] * bool(settings.kernel)
     facts += [f"degree {settings.degree}"] * (settings.degree != 1) + ["robust"] * bool(
@@ -43,9 +44,11 @@ def draw_run(run: Run, file: BinaryIO, kind: str) -> None:
 
 
 def draw_sweeps(run: SweepRun, file: BinaryIO, kind: str) -> None:
-    job, scene = run.job, _scene(run.job, ResultOptions())
+    job = run.job
+    scene = _scene(run.job, ResultOptions())
     names = list(run.sweeps)[: pages.layers_in_a_panel(scene)]
-    sweeps, samples = [run.sweeps[name] for name in names], [*map(job.training.group, names)]
+    sweeps = [run.sweeps[name] for name in names]
+    samples = [*map(job.training.group, names)]
     choices = []
     for candidates in zip_longest(*sweeps):
         shown = [row for row in zip(names, samples, candidates, strict=True) if row[2]]
@@ -90,7 +93,8 @@ def _scene(job: Job, asked: ResultOptions) -> Scene:
 def _layer(run: Run, name: str) -> Layer:
     if not (run.asked.at or run.asked.outliers):
         return Layer(name, run.models[name])
-    target, columns = run.predictions.dataset, run.predictions.columns
+    target = run.predictions.dataset
+    columns = run.predictions.columns
     rows = target.groups.get(name, np.arange(0))
     rows = rows[all_finite(*target.sample.x[:, rows])]
     found = np.vstack([target.sample.x[:, rows], target.sample.y[rows], columns["fit"][rows]])

@@ -109,11 +109,13 @@ def _troubles(model: Model, training: Dataset) -> list[str]:
 
 
 def _warn_of_gaps(run: Run) -> None:
-    target, missing = run.predictions.dataset, np.isnan(run.predictions.columns["fit"])
+    target = run.predictions.dataset
+    missing = np.isnan(run.predictions.columns["fit"])
     if not missing.any():
         return
     missing &= all_finite(*target.sample.x)
-    gaps, taus = [], []
+    gaps = []
+    taus = []
     for name, model in run.models.items():
         rows = target.groups.get(name, np.arange(0))
         if len(rows := rows[missing[rows]]) and (
@@ -122,7 +124,8 @@ def _warn_of_gaps(run: Run) -> None:
             gaps.append(rows)
             taus.append(tau)
     if gaps:
-        rows, widest = np.sort(np.concatenate(gaps)), tuple(np.max(taus, axis=0))
+        rows = np.sort(np.concatenate(gaps))
+        widest = tuple(np.max(taus, axis=0))
         run.job.warn(
             f"{target.table.source}: {counted(len(rows), 'row')} with no data nearby left without "
             f"a fit ({target.table.places(rows)}). --tau {','.join(run.job.spell_taus(widest))} "

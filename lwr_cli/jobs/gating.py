@@ -38,7 +38,8 @@ def _rmse_gate(found: Predictions, limit: float) -> list[str]:
 
 def _unjudged(found: Predictions, column: str, option: str) -> list[str]:
     """A gate must not pass for want of predictions."""
-    sample, table = found.dataset.sample, found.dataset.table
+    sample = found.dataset.sample
+    table = found.dataset.table
     due = np.isfinite(sample.y) & (True if sample.weights is None else sample.weights != 0)
     if not due.any():
         return [f"{option} has nothing to judge: no row of {table.source} has a y."]
@@ -52,7 +53,8 @@ def _unjudged(found: Predictions, column: str, option: str) -> list[str]:
 
 
 def _worst_rows(found: Predictions, rows: Array, label: str, values: Array, most: int) -> list[str]:
-    table, roles = found.dataset.table, found.dataset.roles
+    table = found.dataset.table
+    roles = found.dataset.roles
     shown = np.sort(rows[np.argsort(-np.abs(values[rows]), kind="stable")[:most]]).tolist()
     columns = [at for at in (roles.by, *roles.x, roles.y) if at is not None]
     lines = [

@@ -98,8 +98,10 @@ class Predictions:
         return _filled(fit, list(self.models.values()))
 
     def write(self, file: BinaryIO, path: str) -> None:
-        table, classes = self.dataset.table, self.dataset.response.classes
-        names, columns = list(table.names), self.dataset.output_columns(writer.is_parquet(path))
+        table = self.dataset.table
+        classes = self.dataset.response.classes
+        names = list(table.names)
+        columns = self.dataset.output_columns(writer.is_parquet(path))
         for name, values in self.columns.items():
             column = arrow.from_numpy(values)
             if name in ("class", "outlier"):

@@ -60,7 +60,8 @@ class Job:
         self, task: Callable[[str, Sample], Result], others: list[str]
     ) -> dict[str, Result]:
         """One warning names the groups that fail, and those of `others` that are unknown."""
-        training, results = self.training, {}
+        training = self.training
+        results = {}
         causes: dict[str, list[str]] = {}
         if not self.is_grouped:
             return {"": task("", training.sample)}

@@ -14,7 +14,8 @@ from lwr_cli.tables.writer import unused_name
 
 
 def as_json(run: Run, warnings: list[str], failures: list[str]) -> bytes:
-    training, settings = run.job.training, run.job.settings
+    training = run.job.training
+    settings = run.job.settings
     record = {
         "predictors": [predictor.name for predictor in training.predictors],
         "response": training.response.name,
@@ -48,7 +49,8 @@ def coefficients(model: Model, training: Dataset) -> dict[str, float] | None:
 
 def _describe(run: Run, group: str | None) -> dict[str, Any]:
     """One group, or the whole run."""
-    training, target = run.job.training, run.predictions.dataset
+    training = run.job.training
+    target = run.predictions.dataset
     models = list(run.models.values()) if group is None else [run.models[group]]
     is_pooled = run.job.is_grouped and group is None
     record: dict[str, Any] = {

@@ -14,7 +14,8 @@ SHOWN = {"gaussian": ["rmse", "r2"], "binomial": ["accuracy", "log_loss"], "pois
 
 
 def summarise(run: Run) -> list[str]:
-    job, models = run.job, list(run.models.values())
+    job = run.job
+    models = list(run.models.values())
     rows = sum(int(model.used.sum()) for model in models)
     facts = [chosen_bandwidths(run)]
     if not job.is_grouped and (named := coefficients(models[0], job.training)):

@@ -108,7 +108,8 @@ class SweepRun:
         from rich.table import Table
         from rich.text import Text
 
-        columns, table = self._columns(spelled=True), Table(box=box.SIMPLE_HEAD)
+        columns = self._columns(spelled=True)
+        table = Table(box=box.SIMPLE_HEAD)
         for name, _ in columns:
             table.add_column(Text(printable(name)), justify="right", overflow="fold")
         for *values, is_best in zip(*(values for _, values in columns), strict=True):

@@ -14,7 +14,8 @@ Column = Any  # a pyarrow array, chunked or not
 
 def to_numpy(column: Column, kind: type[np.generic]) -> Array:
     """Cast chunk by chunk, so that Arrow never holds a whole copy. Nulls become NaN."""
-    chunks, values = getattr(column, "chunks", [column]), np.empty(len(column), dtype=kind)
+    chunks = getattr(column, "chunks", [column])
+    values = np.empty(len(column), dtype=kind)
     places = np.split(values, np.cumsum([len(chunk) for chunk in chunks], dtype=int)[:-1])
 
     def convert(at: int) -> None:

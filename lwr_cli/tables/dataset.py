@@ -68,7 +68,8 @@ class Dataset:
         """The input's columns. If `typed`, those that the model read as numbers are numbers."""
         columns = list(self.table.columns)
         if typed and self.table.separator:
-            roles, sample = self.roles, self.sample
+            roles = self.roles
+            sample = self.sample
             numeric = [
                 (at, x)
                 for at, x, v in zip(roles.x, sample.x, self.predictors, strict=True)
@@ -116,7 +117,8 @@ def read_dataset(
     table = replace(table, columns=list(table.columns))
     x = [predictor(at, like.predictors[n] if like else None) for n, at in enumerate(roles.x)]
     if roles.y is None:
-        y, about_y = np.full(len(table), np.nan), like.response if like else Variable("")
+        y = np.full(len(table), np.nan)
+        about_y = like.response if like else Variable("")
     else:
         y, about_y = response(roles.y, like.response if like else None)
     weights = None if roles.weights is None else numbers(roles.weights)[0]
@@ -148,7 +150,8 @@ def _refuse_totals(table: Table, roles: Roles) -> None:
 
 def grid_dataset(training: Dataset, steps: int) -> Dataset:
     """`steps` even steps across each predictor's range, for each of the groups."""
-    usable, parts = training.sample.usable, []
+    usable = training.sample.usable
+    parts = []
     groups = [name for name, rows in training.groups.items() if usable[rows].any()]
     if not groups:
         raise InputError("No group has a complete row. Check --by.")
@@ -159,7 +162,8 @@ def grid_dataset(training: Dataset, steps: int) -> Dataset:
             for x, about in zip(training.sample.x, training.predictors, strict=True)
         ]
         parts.append(np.stack(np.meshgrid(*axes, indexing="ij")).reshape(len(axes), -1))
-    x, size = np.hstack(parts), parts[0].shape[1]
+    x = np.hstack(parts)
+    size = parts[0].shape[1]
     names = [about.name for about in training.predictors]
     columns = [
         arrow.from_texts(about.calendar.spell(values))

@@ -127,7 +127,8 @@ def _formats(cell: str) -> list[str]:
     """The formats that could have written this cell."""
     if re.fullmatch(r"\d{4}-\d\d(-\d\d([T ][\d:.]+ ?(Z|[+-][\d:]+)?)?)?|\d{8}T.*", cell):
         return [ISO]
-    day, clock = cell, ""
+    day = cell
+    clock = ""
     if found := CLOCK.fullmatch(cell):
         day, gap, seconds, fraction, half, space, zone = found.groups(default="")
         clock = (
@@ -174,7 +175,8 @@ def _choose(
             f"is not a date in the format {form}. Correct the cell, remove the row if it holds "
             "units or totals, or give the format with --date-format.",
         )
-    chosen, moments = whole[0], readings[whole[0]]
+    chosen = whole[0]
+    moments = readings[whole[0]]
     for rival in whole[1:]:
         # A leading two-digit year is rare, so it is a rival only if it puts the rows in order.
         is_likely = not rival.startswith("%y") or _in_order(readings[rival]) > _in_order(moments)

@@ -25,7 +25,8 @@ class Layout:
 def find_layout(name: str, lines: list[bytes], separator: str | None) -> Layout:
     """`lines` are the first lines of the file."""
     if declared := re.match(rb'"?sep=([ -~\t])"?\W*$', lines[0], re.IGNORECASE):
-        separator, lines = separator or declared[1].decode(), [b"\n", *lines[1:]]
+        separator = separator or declared[1].decode()
+        lines = [b"\n", *lines[1:]]
     # A quote in a comment must not swallow the lines below it.
     top = b"".join(line.replace(b'"', b"") if line.startswith(b"#") else line for line in lines)
     present = [mark for mark in SEPARATORS if mark.encode() in top or mark == ONE_COLUMN]
@@ -123,7 +124,8 @@ def _is_title_of(upper: Record, lower: Record) -> bool:
 
 def _fit_names(names: list[str], usual: list[Record], separator: str) -> list[str]:
     """Allow for a separator at the end of only the header or the rows, and for R's row names."""
-    width, firsts = len(usual[0].cells), [row.cells[0] for row in usual]
+    width = len(usual[0].cells)
+    firsts = [row.cells[0] for row in usual]
     while len(names) > width and not names[-1]:
         names = names[:-1]
     if len(names) != width - 1:

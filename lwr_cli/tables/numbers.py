@@ -49,7 +49,8 @@ def _mark(
     expected: str | None,
 ) -> str:
     """The mark that most of the column needs, or else the one that the rest of the file uses."""
-    points, commas = np.count_nonzero(fits["."]), np.count_nonzero(fits[","])
+    points = np.count_nonzero(fits["."])
+    commas = np.count_nonzero(fits[","])
     if points != commas or not fits["."].all():
         return "." if points >= commas else ","
     marked = np.flatnonzero(arrow.matches(text, ".*[.,].*") & ~missing)

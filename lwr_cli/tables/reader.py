@@ -25,7 +25,8 @@ LINE_END = re.compile(rb"\r\n|\r|\n")
 
 
 def read_table(path: str, dialect: Dialect) -> Table:
-    name, raw = source.display_name(path), source.read_bytes(path)
+    name = source.display_name(path)
+    raw = source.read_bytes(path)
     try:
         if raw.startswith(b"PAR1") and b"\0" in raw:
             table = _read_parquet(name, raw)
@@ -113,7 +114,8 @@ class _Body:
 
     def tabbed(self) -> "_Body":
         """Arrow cannot skip the spaces before a cell, so the rows are rewritten, line for line."""
-        text, is_aligned = io.StringIO(), self.separator in ALIGNED
+        text = io.StringIO()
+        is_aligned = self.separator in ALIGNED
         rows = ([] if row.is_comment and is_aligned else row.cells for row in self._records())
         csv.writer(text, delimiter="\t").writerows(rows)
         return _Body(text.getvalue().encode(), 0, "\t", self.layout)

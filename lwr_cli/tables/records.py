@@ -40,7 +40,8 @@ def records(
     csv.field_size_limit(limits.LINE_BYTES)
     lines: Iterator[str] = io.TextIOWrapper(io.BytesIO(text), "utf-8", "replace", newline="")
     if separator in ALIGNED:
-        gaps, separator = re.compile(f'("[^"]*")|{ALIGNED[separator]}'), "\t"
+        gaps = re.compile(f'("[^"]*")|{ALIGNED[separator]}')
+        separator = "\t"
         lines = (gaps.sub(lambda found: found[1] or "\t", line.strip()) for line in lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
     line = first_line

@@ -26,7 +26,9 @@ def choose_roles(
     def named(name: str | None, option: str) -> int | None:
         return None if name is None else table.require(name, f"Give one of them to {option}.")
 
-    response, weighting, grouping = named(y, "-y"), named(weights, "--weights"), named(by, "--by")
+    response = named(y, "-y")
+    weighting = named(weights, "--weights")
+    grouping = named(by, "--by")
     wanted = [] if x is None else [x] if table.find(x) is not None else x.split(",")
     predictors = [table.require(name, "Give one or more of them to -x.") for name in wanted]
     free = [

@@ -65,7 +65,8 @@ class Table:
 
     def places(self, rows: Sequence[int] | Array) -> str:
         """Such as "lines 3, 7 and 4 more"."""
-        count, lines = len(rows), [str(line) for line in self.find_lines([*map(int, rows[:5])])]
+        count = len(rows)
+        lines = [str(line) for line in self.find_lines([*map(int, rows[:5])])]
         more = f" and {count - len(lines):,} more" if count > len(lines) else ""
         return f"{self.unit}{'s' * (count > 1)} {', '.join(lines)}{more}"
 

@@ -45,8 +45,10 @@ def write_table(
         parquet.write_table(pa.table(columns, names=distinct), file)
         return
     if not from_csv:
-        names, columns = _inert(arrow.from_texts(names)).to_pylist(), [_inert(c) for c in columns]
-    table, packed = pa.table(columns, names=names), (path or "").lower().endswith(".gz")
+        names = _inert(arrow.from_texts(names)).to_pylist()
+        columns = [_inert(c) for c in columns]
+    table = pa.table(columns, names=names)
+    packed = (path or "").lower().endswith(".gz")
     header = io.StringIO()
     csv.writer(header).writerow(names)
     with gzip.GzipFile("", "wb", 4, file, mtime=0) if packed else nullcontext(file) as stream:

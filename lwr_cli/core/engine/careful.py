@@ -59,8 +59,8 @@ def recondition(design: Array, probes: Array, weights: Array, least_shares: Arra
 
     Each term in turn is cleared from the later ones at the row where it weighs most (Peters and
     Wilkinson's method). A heavy row then holds exact zeros and cannot drown a row 1e200 times
-    lighter, and a term that the rows do not determine becomes all zeros. So does one that
-    only rows under its entry in `least_shares` of the heaviest's weight determine.
+    lighter, and a term that the rows do not determine becomes all zeros. For each term,
+    `least_shares` gives the share of the heaviest row's weight that a row needs to determine it.
     """
     rows = design.shape[-1]
     terms = np.concatenate([design, probes], axis=-1)
@@ -77,9 +77,8 @@ def recondition(design: Array, probes: Array, weights: Array, least_shares: Arra
         is_real = np.abs(term) > CANCELLED * (operands[index] + np.abs(error))
         strength = roots * np.abs(term[:, :rows]) * is_real[:, :rows]
         pivot = strength.argmax(axis=-1)
-        is_determined = (is_real[:, :rows] & (roots > heaviest * least_shares[index] ** 0.5)).any(
-            axis=-1
-        )
+        is_heavy = roots > heaviest * np.sqrt(least_shares[index])
+        is_determined = (is_real[:, :rows] & is_heavy).any(axis=-1)
         np.minimum(lightest, roots[blocks, pivot], out=lightest, where=is_determined)
         scales[index, :, 0] = np.where(is_determined, term[blocks, pivot], np.inf)
         term[:] = term * is_real / scales[index]

@@ -23,7 +23,7 @@ from lwr_cli.core.engine.problem import Loads, Plan, Problem
 FROM_QUERIES = 400  # fewer are solved sooner than the panels are set up
 STRETCH_RANGE = 4  # panels suit the narrowest bandwidth, so far wider ones get their own
 THIN = 3  # where the typical panel is this many times short of a crowd, few will have one
-ROUNDING = 1e-9
+ROUNDING = 1e-9  # in a sum of shares of the degrees
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Solves queries in blocks, each on the rows that a tree finds in its reach."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from functools import partial
 from itertools import accumulate
@@ -18,7 +19,6 @@ from lwr_cli.core.engine.trust import Evidence, Resolution
 from lwr_cli.parallel import in_parallel
 from lwr_cli.progress import tracked
 
-TREE_RESOLUTION = Resolution(detail=0.35, share=1e-4)
 KEPT_NUMBERS = 2**24  # of kernel weights and terms, in a plan that will be solved again
 
 
@@ -34,7 +34,7 @@ class Step(NamedTuple):
     layout: Layout | None = None  # if the plan keeps it
 
 
-class _Search:
+class _Search(ABC):
     """For a problem whose queries are distinct and sorted."""
 
     unreached = DOUBTFUL  # the rank of a query for which the tree finds no rows
@@ -75,7 +75,7 @@ class _Search:
             layout.unit,
             layout.term_scales,
         )
-        cells = Cells(step.batch.widest[None, :, None], TREE_RESOLUTION)
+        cells = Cells(step.batch.widest[None, :, None], tuning.TREE_RESOLUTION)
         return polynomials.read(wanted, self._trusted(evidence, cells, loads, carried[0]))
 
     def _geometry(self, of: Batch) -> tuple[Array, Array, Array]:
@@ -83,11 +83,13 @@ class _Search:
         rows = self.tree.positions(of.cells)
         return rows, self.problem.x[:, of.queries], self.problem.bandwidths[:, of.queries]
 
+    @abstractmethod
     def _lay_out(self, of: Batch, w: Array) -> Layout:
-        raise NotImplementedError
+        """`w` (blocks, rows) are the rows' own weights."""
 
+    @abstractmethod
     def _trusted(self, evidence: Evidence, cells: Cells, loads: Loads, w: Array) -> Array:
-        raise NotImplementedError
+        """Where every guard holds that this way of solving needs."""
 
 
 class Quick(_Search):
@@ -103,7 +105,8 @@ class Quick(_Search):
         self.cutoff = min(cutoff, kernel.horizon)
         self.reach = kernel.horizon if is_explosive else self.cutoff
         self.bins = bins
-        super().__init__(problem, Needs(self.reach, kernel.kinks, tuning.tree_cell(problem), False))
+        needs = Needs(self.reach, kernel.kinks, tuning.tree_cell(problem), alone=False)
+        super().__init__(problem, needs)
         self.kept = self._keep() if problem.is_repeated else None
 
     def _keep(self) -> list[list[Step]]:
@@ -116,9 +119,8 @@ class Quick(_Search):
         return kept
 
     def _numbers(self, of: Batch) -> int:
-        return int(
-            of.cells.size * self.tree.slots * (of.queries.shape[1] + len(self.problem.terms))
-        )
+        rows = of.cells.size * self.tree.slots
+        return int(rows * (of.queries.shape[1] + len(self.problem.terms)))
 
     def _steps(self) -> Iterator[list[Step]]:
         return iter(self.kept) if self.kept else super()._steps()
@@ -160,7 +162,7 @@ class Careful(_Search):
         kernel = problem.kernel
         cell = 0 if is_raw else tuning.tree_cell(problem) * tuning.CAREFUL_SHARE
         kinks = kernel.kinks or (-kernel.reach, kernel.reach)  # a row there decides if it has a fit
-        super().__init__(problem, Needs(kernel.horizon, kinks, cell, True))
+        super().__init__(problem, Needs(kernel.horizon, kinks, cell, alone=True))
 
     def _lay_out(self, of: Batch, w: Array) -> Layout:
         return careful.lay_out(self.problem, *self._geometry(of), w)

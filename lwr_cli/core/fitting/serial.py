@@ -6,6 +6,8 @@ from lwr_cli.arrays import Array
 from lwr_cli.core.engine import Points
 from lwr_cli.core.fitting.curve import Curve
 
+CANCELLED = 1e-8  # pooled residuals with less of the rows' own variance than this are nothing
+
 
 def residual_correlation(curve: Curve) -> tuple[float, int]:
     """Between neighbours, and the pairs seen."""
@@ -23,4 +25,6 @@ def serial_correlations(rows: Points, residuals: Array, lags: int) -> tuple[Arra
     counts = np.bincount(places)
     series = np.bincount(places, residuals[known])[counts > 0] / np.sqrt(counts[counts > 0])
     products = np.array([series[lag:] @ series[: -lag or None] for lag in range(lags + 1)])
-    return products[1:] / (products[0] or 1), max(len(series) - 1, 1)
+    # A fit through the mean of each level leaves only rounding, whose correlation means nothing.
+    rounding = CANCELLED * len(series) * np.mean(np.square(residuals[known])) if len(series) else 0
+    return products[1:] / (products[0] + rounding or 1), max(len(series) - 1, 1)

@@ -58,10 +58,7 @@ def _supported(smoother: Smoother, loads: Loads, queries: Points, wanted: Wanted
 
 def _runaway_rates(smoother: Smoother, loads: Loads, queries: Points, found: Estimates) -> Array:
     """The queries whose rate is far above the local mean, and far noisier than one row."""
-    suspects = np.arange(len(queries))
-    if queries is loads.rows:  # the fit at a row is no noisier than that row
-        weights = loads.table()[0]
-        suspects = np.flatnonzero(NOISY_RATE * weights < weights.max())
+    suspects = _maybe_noisy(loads, queries, found)
     if len(suspects):
         local_mean = smoother.linear().up_to(0).estimate(loads, queries.take(suspects), VALUE).value
         suspects = suspects[found.value[suspects] > HIGH_RATE * local_mean]
@@ -75,6 +72,17 @@ def _runaway_rates(smoother: Smoother, loads: Loads, queries: Points, found: Est
     # Where two solves disagree, rounding has decided the fit.
     is_supported &= np.isclose(noisy.value / found.value[suspects], 1)
     return np.asarray(suspects[~is_supported])
+
+
+def _maybe_noisy(loads: Loads, queries: Points, found: Estimates) -> Array:
+    """A fit's variance is at most its influence, which at a row is at most 1 over its weight."""
+    weights = loads.table()[0]
+    influence = np.full(len(queries), np.inf)
+    if found.wanted.influence:
+        influence = found.influence
+    elif queries is loads.rows:
+        influence = 1 / np.abs(weights)
+    return np.flatnonzero(influence * weights.max() > NOISY_RATE)
 
 
 def _is_steady_growth(loads: Loads, queries: Points, found: Estimates) -> Array:

@@ -63,6 +63,15 @@ def test_levels_that_share_no_weight_spend_one_parameter_each(tau):
     assert model.interval(variance="constant").se == pytest.approx(se)
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_rounding_is_not_taken_for_correlation_between_levels(seed):
+    x, y = levels(7, 672, seed)
+    model = fit(x, y, span=0.02)
+    se = model.interval().se
+    assert fit(x, 3 * y + 7, span=0.02).interval().se == pytest.approx(3 * se)
+    assert se.mean() == pytest.approx(model.interval(variance="constant").se.mean(), rel=0.05)
+
+
 @pytest.mark.parametrize("constant", [0, 1])
 @pytest.mark.parametrize("tau", [0.02, 0.4])
 def test_a_slice_of_queries_with_one_constant_predictor(constant, tau):
