@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test bench scaling coverage docs
+.PHONY: demo test draws bench scaling coverage docs
 
 demo: $(VENV)/.has-lwr
 	$(BIN)/lwr plot sample_data/log.csv --tau 0.1 -o demo.png
@@ -11,7 +11,11 @@ test: $(VENV)/.has-test $(VENV)/.has-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q -n auto
+
+DRAWS ?= 2000
+draws: $(VENV)/.has-test
+	$(BIN)/pytest -q -n auto tests/core/engine/test_properties.py --draws $(DRAWS)
 
 # JOBS picks rows of the table by words in their names: make bench JOBS="1e6 span"
 bench: $(VENV)/.has-bench

@@ -13,7 +13,7 @@ from lwr_cli.core.families import LEAST_MEAN, SATURATED, Family, Loss
 from lwr_cli.core.lwr import Frame, Solution
 from lwr_cli.parallel import over_chunks
 
-MAX_ITERATIONS = 100
+MAX_ITERATIONS = 100  # a maximum takes about 6, and a limit about 30
 ARRIVED = 1e-9  # after a step this short, the next would be about its square
 LOSS_ROUNDING = 1e-12  # a loss that rises by less than this share has not risen
 LONGEST_STEP = 4  # beyond the coefficients' own size; the loss cannot see harm to light rows

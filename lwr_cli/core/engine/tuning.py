@@ -30,7 +30,7 @@ BINNINGS = {
 CUTOFF = 9.0
 FAR_CUTOFF = 20.0
 
-TREE_RESOLUTION = Resolution(detail=0.35, share=1e-4)
+TREE_RESOLUTION = Resolution(detail=0.35, share=1e-4)  # as for bins with about as many nodes
 TRICUBE_COEFFICIENTS = 10  # on each side of its centre it is a polynomial of degree 9
 LEAF_ROWS = 24  # with several predictors
 SMOOTH_CELL = 1  # the widest that a tree condenses, in bandwidths

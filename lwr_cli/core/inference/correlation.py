@@ -9,7 +9,7 @@ from lwr_cli.core.engine import Points
 from lwr_cli.core.fitting.curve import Curve
 from lwr_cli.core.fitting.serial import residual_correlation, serial_correlations
 
-MOST_LAGS = 16
+MOST_LAGS = 16  # each costs a pass over the rows
 LAGS_IN_FIT = 16  # lags past one in so many of the rows behind a fit would show the fit itself
 MOST_ABSORBED = 0.4  # past this share, the residuals say too little of the noise to restore it
 FALL_OFF = 2.4  # a Gaussian smoother's noise is correlated as exp(-this * (lag * df / rows)²)
@@ -21,7 +21,7 @@ RIDGE = 1e-9  # keeps the matrix of a perfect correlation invertible
 
 TURNS = 12  # a curve with fewer shows features, not cycles
 ROWS_A_TURN = 4  # with fewer, turns cannot be told from noise
-TURN_PROBES = 512
+TURN_PROBES = 512  # enough points to see that many turns
 FLAT = 1e-9  # a rise of less than this share of the scale of y is rounding error
 TREND_WIDER = 8  # a bandwidth so many times wider no longer follows the cycles
 STRONG = 0.5  # a correlation between neighbours

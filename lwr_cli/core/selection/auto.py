@@ -24,7 +24,7 @@ FEW_ROWS = 500
 MANY_ROWS = 50_000
 PATIENCE = ((FEW_ROWS, 8), (MANY_ROWS, 2), (math.inf, 1))  # up to so many rows, so many rises
 MOST_RISES = 24  # even while the residuals still show a cycle
-MOST_STRIDES = 100
+MOST_STRIDES = 100  # past the last digit of x
 HOPELESS = 3  # above the best aicc: twenty times the error
 
 # The refinement, in steps of log bandwidth.
