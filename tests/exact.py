@@ -96,7 +96,6 @@ class Definition:
             return NO_FIT
         with decimal.localcontext(prec=LIKELIHOOD_DIGITS, traps=[]), np.errstate(all="ignore"):
             design, kernel, w, y = self._arrays(query, near, kernel)
-            design = design[self._supported_terms(design, kernel * w)]
             if _rank(_inverse(design * kernel @ design.T)) < _rank(_inverse(design @ design.T)):
                 return None  # a term rests on rows too light for these digits
             coefficients = _maximum(design, kernel * w, y, family)
@@ -119,17 +118,6 @@ class Definition:
         return (
             Local(float(mean), slopes, *factors, bandwidths, _rank(inverse)) if is_finite else None
         )
-
-    def _supported_terms(self, design, weights):
-        """Only rows with 1e-10 of the heaviest's weight can support a curved term."""
-        heavy = design[:, weights > weights.max() / 10**10]
-        if heavy.dtype == object:
-            is_determined = np.diag(_inverse(heavy @ heavy.T)) != 0
-        else:
-            scaled = heavy / np.abs(design).max(axis=1, keepdims=True)
-            ranks = [np.linalg.matrix_rank(scaled[: term + 1]) for term in range(len(heavy))]
-            is_determined = np.diff(ranks, prepend=0) > 0
-        return is_determined | [len(term) < 2 for term in self.terms]
 
     def _arrays(self, query, near, kernel):
         """As doubles where they are plainly enough, which is far quicker."""

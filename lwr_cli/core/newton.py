@@ -23,7 +23,7 @@ NO_CURVATURE = 1e-9  # a term left with less than this share of its information 
 STILL = 1e-6  # a linear predictor that moves less than this in a step has stopped
 AMONG_ROWS = 30  # a query's squared distance from the weighted rows, in their standard deviations
 BEYOND_ROWS = 1e8  # this far, rows of next to no weight would pick the bound, so there is none
-LIGHTEST = 1e-10  # rows under this share of the heaviest's weight cannot support a curved term
+NEARLY = 1e-7  # a mean with less variance is well within the promised accuracy of its bound
 SURE = 40  # a linear predictor whose mean is 0 or 1 to the last digit
 CHUNK_PAIRS = 2**15  # of queries and rows, so that a loss's many arrays stay in the cache
 LEAST_CHUNK_ROWS = 2**9  # shorter rows spend their time in numpy's outer loop
@@ -57,7 +57,7 @@ def maximise(frame: Frame, w: Array, wy: Array, family: Family) -> Maximum:
         else:
             climb.advance(_flat_loss(plain, family, climb.best[0]))
         iterations += 1
-    converged = ~climb.active
+    converged = ~climb.active | climb.is_nearly_at_bound()
     return Maximum(
         climb.best, climb.sound_inverse, plain, converged, climb.unbounded, climb.runoff, iterations
     )
@@ -116,6 +116,11 @@ class _Climb:
         self.best = np.where(arrived, self.best + move, self.best)
         self.active &= ~arrived
         self._stop_at_limits(taken, is_level, newton)
+
+    def is_nearly_at_bound(self) -> Array:
+        """Light rows may never settle, while the fit among the heavy ones has nowhere to go."""
+        mean = self.family.mean(lwr.evaluate(self.best, self.probe))
+        return np.asarray((self.family.variance(mean) < NEARLY) & (self.remoteness < AMONG_ROWS))
 
     def _helps(self, loss: Loss) -> Array:
         """The loss cannot see light rows. Where it shows no change, the step must leave less of

@@ -10,7 +10,6 @@ from lwr_cli.core.engine.batch import Layout, unit_of
 from lwr_cli.core.engine.estimates import slope_probes
 from lwr_cli.core.engine.problem import Problem
 from lwr_cli.core.kernels import Kernel
-from lwr_cli.core.newton import LIGHTEST
 
 TIED = 1e-10  # squared distances that differ by this share are equal
 CANCELLED = 1e-11  # a result this small beside the errors in it is rounding error
@@ -35,9 +34,7 @@ def lay_out(problem: Problem, rows: Array, queries: Array, bandwidths: Array, w:
     design = lwr.monomials(lwr.offsets(rows, heaviest, unit), problem.terms)
     probe = lwr.monomials(lwr.offsets(queries, heaviest, unit), problem.terms)
     probes = np.dstack([probe, *slope_probes(probe, problem.terms, unit)])
-    is_curved = np.array([len(term) > 1 for term in problem.terms])
-    least_shares = LIGHTEST * is_curved * (not problem.family.is_linear)
-    basis = recondition(design * (total != 0), probes, total, least_shares)
+    basis = recondition(design * (total != 0), probes, total)
     probe, *slopes = np.split(basis.probes, probes.shape[-1], axis=-1)
     # Scaling all the weights alike changes no fit, and keeps their squares from underflowing.
     peak = 1 / np.where(basis.lightest > 0, basis.lightest, 1)[:, None]
@@ -54,13 +51,12 @@ def _exact_weights(kernel: Kernel, squared: Array, w: Array) -> Array:
     return np.asarray(weights * is_in_reach.any(axis=-1, keepdims=True))
 
 
-def recondition(design: Array, probes: Array, weights: Array, least_shares: Array) -> Basis:
+def recondition(design: Array, probes: Array, weights: Array) -> Basis:
     """Change to terms whose normal equation is well conditioned, whatever the `weights` (b, r).
 
     Each term in turn is cleared from the later ones at the row where it weighs most (Peters and
     Wilkinson's method). A heavy row then holds exact zeros and cannot drown a row 1e200 times
-    lighter, and a term that the rows do not determine becomes all zeros. For each term,
-    `least_shares` gives the share of the heaviest row's weight that a row needs to determine it.
+    lighter, and a term that the rows do not determine becomes all zeros.
     """
     rows = design.shape[-1]
     terms = np.concatenate([design, probes], axis=-1)
@@ -71,14 +67,12 @@ def recondition(design: Array, probes: Array, weights: Array, least_shares: Arra
     roots = np.sqrt(np.abs(weights))
     blocks = np.arange(len(weights))
     scales = np.empty((*design.shape[:2], 1))
-    heaviest = roots.max(axis=-1, keepdims=True)
-    lightest = heaviest[:, 0].copy()
+    lightest = roots.max(axis=-1)
     for index, (term, error) in enumerate(zip(terms, errors, strict=True)):
         is_real = np.abs(term) > CANCELLED * (operands[index] + np.abs(error))
         strength = roots * np.abs(term[:, :rows]) * is_real[:, :rows]
         pivot = strength.argmax(axis=-1)
-        is_heavy = roots > heaviest * np.sqrt(least_shares[index])
-        is_determined = (is_real[:, :rows] & is_heavy).any(axis=-1)
+        is_determined = strength[blocks, pivot] > 0
         np.minimum(lightest, roots[blocks, pivot], out=lightest, where=is_determined)
         scales[index, :, 0] = np.where(is_determined, term[blocks, pivot], np.inf)
         term[:] = term * is_real / scales[index]

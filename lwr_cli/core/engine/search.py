@@ -135,7 +135,6 @@ class Quick(_Search):
         trusted &= trust.has_a_row_in_reach(evidence, loads)
         trusted &= trust.outweighs_strays(evidence, loads, self.cutoff)
         if not self.problem.family.is_linear:
-            trusted &= trust.supports_a_likelihood(evidence)
             trusted &= trust.curvature_keeps_digits(evidence)
         if self.problem.family.is_rate and self.reach < self.problem.kernel.horizon:
             trusted &= trust.rate_is_gentle(evidence, self.cutoff)

@@ -23,7 +23,6 @@ OUTWEIGHS = 1e7  # what is left out may be at most one part in so many
 # Rounding can give a row on a compact kernel's edge this much weight. The tricube cubes it.
 EDGE_ROUNDING = {"tricube": 1e-24, "epanechnikov": 1e-14}
 STEEPEST_RATE = 0.28  # a rate moves the weight's peak towards the cutoff, by at most this share
-LIKELIHOOD_SUPPORT = 1e-7  # of the weight, which keeps every term clear of newton.LIGHTEST
 LATTICE_SUPPORT = 2e-3  # a lattice errs by about 1e-9 of the weight under a kernel √2 times as wide
 PANEL_TOLERANCE = 5e-8  # at the nodes; between them the error can be a few times more
 FACTOR_SLACK = 4  # an error in a variance is halved in its root, and averages out in df
@@ -133,12 +132,6 @@ def outweighs_strays(evidence: Evidence, loads: Loads, cutoff: float) -> Array:
     farthest = (np.minimum(cutoff * widest, width) / evidence.unit).max(axis=0)
     least = OUTWEIGHS * stray * loads.total_weight * farthest ** (2 * evidence.degrees)
     return np.asarray((evidence.support >= least).all(axis=0))
-
-
-def supports_a_likelihood(evidence: Evidence) -> Array:
-    """The loss cannot see rows far lighter than the rest, so Newton's method may stop short on a
-    term that rests on them. The careful solve drops such a term if it is curved."""
-    return np.asarray((evidence.support >= LIKELIHOOD_SUPPORT * evidence.weight).all(axis=0))
 
 
 def curvature_keeps_digits(evidence: Evidence) -> Array:

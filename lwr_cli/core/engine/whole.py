@@ -30,9 +30,7 @@ class GlobalFit:
         self.maximum = self._maximise()
         if not trust.is_well_conditioned(self.maximum.plain).all():
             identity = np.eye(len(terms))[:, None]
-            basis = recondition(
-                self._frame().design, identity, self._loads[0], np.zeros(len(terms))
-            )
+            basis = recondition(self._frame().design, identity, self._loads[0])
             self._change = basis.probes[:, 0]
             self.maximum = self._maximise()
 

@@ -9,7 +9,7 @@ from lwr_cli.core import engine
 from lwr_cli.core.engine import NO_FIT, NOT_CONVERGED, VALUE, Estimates, Loads, Points, Wanted
 from lwr_cli.core.fitting.smoother import Smoother
 
-ROWS_A_TERM = 3  # in a widened neighbourhood, so that it does not just pass through its rows
+ROWS_A_TERM = 3  # with fewer, a polynomial does little more than pass through its rows
 HIGH_RATE = 3  # times the local mean: a curve through the rows seldom rises further
 NOISY_RATE = 4  # times the variance of one row, which a fit has only between or past its rows
 WIDEST_TAU = 1e100  # stands for infinity, so that distances stay above 0
@@ -40,14 +40,26 @@ def drop_unsupported_terms(
     or where a rate has run away: it is an exponential, which too few rows can send anywhere."""
     if smoother.family.is_linear or not smoother.degree:
         return
-    unconverged = found.rank == NOT_CONVERGED
+    failed = _failed_on_many_rows(smoother, loads, queries, found)
     dropped = np.flatnonzero(~np.isfinite(found.value) & (found.rank != NO_FIT))
     if smoother.family.is_rate:
         dropped = np.union1d(dropped, _runaway_rates(smoother, loads, queries, found))
     if len(dropped):
         lower = smoother.up_to(smoother.degree - 1)
         found.fill(dropped, _supported(lower, loads, queries.take(dropped), found.wanted))
-        found.rank[unconverged] = NOT_CONVERGED
+        found.rank[failed] = NOT_CONVERGED
+
+
+def _failed_on_many_rows(
+    smoother: Smoother, loads: Loads, queries: Points, found: Estimates
+) -> Array:
+    """On few rows, giving up only shows that they cannot support the terms. On many it is news."""
+    failed = np.flatnonzero(found.rank == NOT_CONVERGED)
+    if not len(failed):
+        return failed
+    local_mean = smoother.linear().up_to(0)
+    rows = 1 / local_mean.estimate(loads, queries.take(failed), Wanted(variance=True)).variance
+    return np.asarray(failed[rows >= ROWS_A_TERM * len(smoother.terms)])
 
 
 def _supported(smoother: Smoother, loads: Loads, queries: Points, wanted: Wanted) -> Estimates:

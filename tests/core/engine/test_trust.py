@@ -56,12 +56,6 @@ def outweighs_strays():
     return case(np.r_[-8.9, 0, uniform(9.1, 9.2, 120)], [0], tau=1)
 
 
-def supports_a_likelihood():
-    """Only rows on the kernel's very edge could bend the curve."""
-    x = [-0.99995, 0, 0.9999]
-    return case(x, [0], [2, 9, 5], tau=1, kernel="tricube", degree=2, family="poisson")
-
-
 def curvature_keeps_digits():
     """The fit at a zero between counts is nearly 0."""
     x = np.arange(5.0)

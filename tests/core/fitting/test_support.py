@@ -60,9 +60,10 @@ def test_a_row_on_its_own_is_its_own_fit(degree, tau, family):
     assert not model.unconverged
 
 
-def test_rows_of_next_to_no_weight_can_tilt_a_curve_but_not_bend_it():
+def test_a_row_of_next_to_no_weight_still_sets_the_term_that_only_it_can():
+    parabola = np.polyfit([0, 1, 2], np.log([4, 9, 1]), 2)
     model = poisson([0, 1, 2], [4, 9, 1], tau=0.1, degree=2)
-    assert model.predict([0.5]) == pytest.approx([6])
+    assert model.predict([0.5]) == pytest.approx(np.exp(np.polyval(parabola, [0.5])))
 
 
 def test_a_zero_of_next_to_no_weight_does_not_empty_its_neighbour():
