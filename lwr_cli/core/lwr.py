@@ -78,8 +78,8 @@ def weigh(
 def solve(frame: Frame, w: Array, wy: Array) -> Solution:
     """Two sums over the rows, then the equation. A row enters only through its own weight w and
     through w·y, both (b, r), so one row can stand for many."""
-    gram = einsum("bqr,ibr,jbr->ijbq", frame.weights, frame.design * w, frame.design)
-    moments = einsum("bqr,ibr->ibq", frame.weights, frame.design * wy)
+    gram = einsum("ibr,bqr,jbr->ijbq", frame.design, frame.weights, frame.design * w)
+    moments = einsum("ibr,bqr->ibq", frame.design * wy, frame.weights)
     return normal_equation(gram, moments)
 
 

@@ -13,13 +13,13 @@ BLOCK_QUERIES = 16  # for each predictor, where blocks are cut by count alone
 
 # With one predictor, a block ends at the first of these. Longer ones would share too few rows.
 MOST_QUERIES = 64
-KINK_ROWS = 96  # passed by its kinks, each of which needs the raw rows that it passes
+KINK_ROWS = 64  # passed by its kinks, each of which needs the raw rows that it passes
 PASSED_ROWS = 32  # passed by its queries, if it has no kinks and has also moved
 PASSED_BANDWIDTHS = 6  # this far
 MOST_BANDWIDTHS = 512  # moved, after which distances from its centre lose digits
 STRETCH_COST = 4  # a change of bandwidth counts as this many times the same move
 
-BATCH_NUMBERS = 2**20  # in a batch's largest arrays: smaller ones spend their time in Python
+BATCH_NUMBERS = 3 * 2**18  # in a batch's largest arrays: smaller ones spend their time in Python
 BLOCK_NUMBERS = 2**22  # the same for a lone block, for the memory
 NUMBERS_A_ROW = 8  # besides its weights and terms: its x, its loads and their temporaries
 SEARCH_PAIRS = 2**20  # of block and cell in one search, for the memory
