@@ -65,7 +65,7 @@ def maximise(frame: Frame, w: Array, wy: Array, family: Family) -> Maximum:
 
 def squared_remoteness(plain: Solution, probe: Array) -> Array:
     """How far each query is from its weighted rows, in their own spread: 1 at their centre."""
-    influence = np.einsum("ibq,ijbq,jbq->bq", probe, plain.inverse, probe)
+    influence = lwr.evaluate(np.einsum("ijbq,jbq->ibq", plain.inverse, probe), probe)
     return np.asarray(np.abs(influence * plain.gram[0, 0]))
 
 

@@ -12,7 +12,7 @@ from lwr_cli.core.engine.tree import NO_CELL, TOP_CELLS, Regions, Tree
 BLOCK_QUERIES = 16  # for each predictor, where blocks are cut by count alone
 
 # With one predictor, a block ends at the first of these. Longer ones would share too few rows.
-MOST_QUERIES = 64
+MOST_QUERIES = 32
 KINK_ROWS = 64  # passed by its kinks, each of which needs the raw rows that it passes
 PASSED_ROWS = 32  # passed by its queries, if it has no kinks and has also moved
 PASSED_BANDWIDTHS = 6  # this far

@@ -9,6 +9,7 @@ from lwr_cli.arrays import Array
 from lwr_cli.core.engine.estimates import NO_FIT, Estimates, Wanted
 from lwr_cli.core.engine.points import Points
 from lwr_cli.core.engine.problem import Loads, Plan, Problem
+from lwr_cli.progress import tracked
 
 Planner = Callable[[Problem], Plan]
 
@@ -54,6 +55,23 @@ class Shares:
         estimates = self.problem.blank(wanted)
         for share, plan in zip(self.shares, self.plans, strict=True):
             estimates.fill(share, plan.solve(loads, wanted))
+        return estimates
+
+
+class Slabs:
+    """Plans a run of queries at a time, as it is solved, so that only one plan is in memory."""
+
+    def __init__(self, problem: Problem, length: int, planner: Planner) -> None:
+        self.problem = problem
+        self.slabs = [slice(at, at + length) for at in range(0, len(problem.queries), length)]
+        self.planner = planner
+
+    def solve(self, loads: Loads, wanted: Wanted) -> Estimates:
+        estimates = self.problem.blank(wanted)
+        for slab in tracked(self.slabs, len(self.slabs)):
+            queries = Points(self.problem.queries.x[:, slab])
+            part = replace(self.problem, queries=queries, is_repeated=False)
+            estimates.fill(slab, self.planner(part).solve(loads, wanted))
         return estimates
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from lwr_cli.arrays import Array
 from lwr_cli.core.engine import lattice, tuning
 from lwr_cli.core.engine.blocks import SLACK
-from lwr_cli.core.engine.combine import Fallbacks, OnOtherRows, Planner, Untied
+from lwr_cli.core.engine.combine import Fallbacks, OnOtherRows, Planner, Slabs, Untied
 from lwr_cli.core.engine.condense import Bins
 from lwr_cli.core.engine.panels import Paneller
 from lwr_cli.core.engine.problem import Plan, Problem
@@ -16,6 +16,7 @@ from lwr_cli.core.engine.whole import Whole
 from lwr_cli.parallel import over_chunks
 
 BINS_FROM_ROWS = 20_000  # fewer are sorted into a tree sooner than they are binned
+SLAB_QUERIES = 2**20  # panels over a varying bandwidth take about 100 bytes a query
 
 
 def plan(problem: Problem) -> Plan:
@@ -33,6 +34,8 @@ def plan(problem: Problem) -> Plan:
     planner: Planner = partial(Untied, planner=partial(Fallbacks, planners=planners))
     for scheme in reversed(schemes):
         planner = Paneller(scheme, planner)
+    if problem.is_stretched and len(problem.queries) > SLAB_QUERIES:
+        return Slabs(problem, SLAB_QUERIES, planner)
     return planner(problem)
 
 

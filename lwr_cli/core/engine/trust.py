@@ -69,8 +69,10 @@ class Evidence:
     @cached_property
     def detail(self) -> Array:
         """(a, b, q): the least length over which the weighted rows spread."""
-        spreads = (self.support[1:] / self.weight) ** (0.5 / self.degrees[1:])
-        return np.asarray(self.unit * spreads.min(axis=0, initial=1))
+        spread = np.ones_like(self.weight)
+        for support, term in zip(self.support[1:], self.problem.terms[1:], strict=True):
+            spread = np.minimum(spread, (support / self.weight) ** (0.5 / len(term)))
+        return np.asarray(self.unit * spread)
 
     @property
     def is_at_bound(self) -> Array:

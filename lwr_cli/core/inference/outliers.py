@@ -77,7 +77,7 @@ class OutlierScores:
         return np.array([scale * np.sqrt(1 / weights + found.variance), found.value])
 
     def _refit(self, plain: Curve) -> _Pass:
-        plan = plain.smoother.plan(self.data.rows, self.data.rows, is_repeated=True)
+        plan = plain.smoother.plan(self.data.rows, self.data.rows)
         last = self._judge(plain, None)
         refits = 0
 

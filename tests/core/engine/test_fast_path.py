@@ -9,6 +9,7 @@ from designs import DESIGNS, make
 from oracle import assert_close
 
 from lwr_cli.core import fit, lwr
+from lwr_cli.core.engine import routes
 from lwr_cli.core.engine.tree import Tree
 
 pytestmark = pytest.mark.usefixtures("fast_path")
@@ -102,6 +103,12 @@ def test_the_tails_need_a_tree_of_few_rows(design, robust, monkeypatch):
     model = fit(x, y, span=0.15, robust=robust)
     assert_close(model.predict(at), oracle.fit(x, y, at, span=0.15, weights=model.robustness), y)
     assert max(sizes) < len(y) / 2
+
+
+def test_slabs_of_queries_join_up(monkeypatch):
+    monkeypatch.setattr(routes, "SLAB_QUERIES", 700)
+    x, y = make("normal", rows=1500)
+    assert_close(fit(x, y, span=0.3, robust=2).fitted, oracle.fit(x, y, span=0.3, robust=2), y)
 
 
 def test_a_refit_frees_the_trees_of_the_last():
