@@ -46,7 +46,7 @@ class GlobalFit:
         return newton.maximise(self._frame(), self._loads[0], self._loads[1], self.family)
 
     def _frame(self) -> lwr.Frame:
-        """With no query to settle it early, Newton's method runs until every term has."""
+        """Its probe is zero, so that no single query can end Newton's method early."""
         count = self._rows.shape[1]
         design = np.empty((len(self.terms), 1, count))
 

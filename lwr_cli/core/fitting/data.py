@@ -64,7 +64,7 @@ class Data:
         return self._y_centre if family.is_linear else 0.0
 
     def loads(self, family: Family, robustness: Array | None, with_noise: bool) -> Loads:
-        if family.is_linear and robustness is None and not (with_noise and self.is_weighted):
+        if family.is_linear and robustness is None and not with_noise:
             return self._plain_loads
         y = self._centred_y if family.is_linear else self.y
         return Loads.of(self.rows, y, self.y_scale, self.weights, robustness, with_noise)

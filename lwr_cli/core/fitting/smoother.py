@@ -51,6 +51,9 @@ class Smoother:
     def up_to(self, degree: int) -> "Smoother":
         return replace(self, terms=tuple(term for term in self.terms if len(term) <= degree))
 
+    def local_mean(self) -> "Smoother":
+        return self.linear().up_to(0)
+
     def bandwidth(self, queries: Points) -> Bandwidth:
         if not self.nearest:
             return Bandwidth(self.scale)

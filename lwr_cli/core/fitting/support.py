@@ -57,8 +57,8 @@ def _failed_on_many_rows(
     failed = np.flatnonzero(found.rank == NOT_CONVERGED)
     if not len(failed):
         return failed
-    local_mean = smoother.linear().up_to(0)
-    rows = 1 / local_mean.estimate(loads, queries.take(failed), Wanted(variance=True)).variance
+    means = smoother.local_mean().estimate(loads, queries.take(failed), Wanted(variance=True))
+    rows = 1 / means.variance
     return np.asarray(failed[rows >= ROWS_A_TERM * len(smoother.terms)])
 
 
@@ -72,7 +72,7 @@ def _runaway_rates(smoother: Smoother, loads: Loads, queries: Points, found: Est
     """The queries whose rate is far above the local mean, and far noisier than one row."""
     suspects = _maybe_noisy(loads, queries, found)
     if len(suspects):
-        local_mean = smoother.linear().up_to(0).estimate(loads, queries.take(suspects), VALUE).value
+        local_mean = smoother.local_mean().estimate(loads, queries.take(suspects), VALUE).value
         suspects = suspects[found.value[suspects] > HIGH_RATE * local_mean]
     if not len(suspects):
         return suspects

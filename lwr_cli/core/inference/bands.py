@@ -126,7 +126,7 @@ class Uncertainty:
         if not len(limits):
             return
         wanted = Wanted(variance=True)
-        local_mean = self.curve.smoother.linear().up_to(0)
+        local_mean = self.curve.smoother.local_mean()
         found = local_mean.estimate(self.curve.loads(wanted), queries.take(limits), wanted)
         rate = -np.log((1 - level) / 2) * found.variance  # the variance of a mean is 1 / m
         reach = -np.expm1(-rate) if self.family.is_chance else rate

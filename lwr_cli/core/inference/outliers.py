@@ -8,7 +8,7 @@ import numpy as np
 
 from lwr_cli.arrays import Array, median
 from lwr_cli.core import robust
-from lwr_cli.core.engine import Points
+from lwr_cli.core.engine import Plan, Points
 from lwr_cli.core.families import FAMILIES
 from lwr_cli.core.fitting.curve import Curve
 from lwr_cli.core.fitting.data import Data
@@ -63,8 +63,10 @@ class OutlierScores:
         self.floor = 1.0 if family.fixes_noise else _least_noise(self.data)
         chosen = choose_bandwidth(self.data, replace(settings, family="gaussian", robust=1))
         plain = Curve(self.data, replace(chosen, robust=0), SAMPLING)
+        plan = plain.smoother.plan(self.data.rows, self.data.rows)
+        plain.at_rows(plan=plan)
         self.window = noise_window(plain)
-        self.last = self._refit(plain)
+        self.last = self._refit(plain, plan)
 
     @property
     def at_rows(self) -> Array:
@@ -76,8 +78,7 @@ class OutlierScores:
         scale = np.fmax(self.last.spread.at(queries), self.last.least)
         return np.array([scale * np.sqrt(1 / weights + found.variance), found.value])
 
-    def _refit(self, plain: Curve) -> _Pass:
-        plan = plain.smoother.plan(self.data.rows, self.data.rows)
+    def _refit(self, plain: Curve, plan: Plan) -> _Pass:
         last = self._judge(plain, None)
         refits = 0
 

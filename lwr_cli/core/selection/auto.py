@@ -111,11 +111,13 @@ class _Search:
 
     def scan(self) -> None:
         """Narrow all the bandwidths together until nothing finer is left to find."""
+        curve = self._record(self.ceiling).curve
         previous = self.score(self.ceiling)
         rises = 0
         for index in range(MOST_STRIDES):
             position = self.start - index * self.stride
-            curve = self._record(position).curve
+            if not np.array_equal(position, self.ceiling):  # where a span's scan starts
+                curve = self._record(position).curve
             score = self.score(position)
             rises = rises + 1 if score > previous - BETTER else 0
             if math.isinf(score) or score > self.least + HOPELESS or self._is_spent(curve, rises):
