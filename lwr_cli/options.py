@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, is_dataclass
 from functools import wraps
 from pathlib import PurePath
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -113,7 +113,8 @@ class ModelOptions:
             "--tau",
             "T,...",
             "The bandwidth in the units of x: one, or one a predictor. For dates also 6h, 2w, 1y. "
-            "inf is the global model. Default: auto.",
+            "inf is the global model, and auto picks one tau. "
+            "Default: adaptive, which varies along x.",
         ),
     ] = None
     span: Annotated[
@@ -135,8 +136,14 @@ class ModelOptions:
         ),
     ] = None
     degree: Annotated[
-        int, option("Model", "--degree", "0..3", "Of the local polynomial. Default: 1.")
-    ] = 1
+        int | None,
+        option(
+            "Model",
+            "--degree",
+            "0..3",
+            "Of the local polynomial. Default: 1, or with an adaptive tau the better of 1 and 2.",
+        ),
+    ] = None
     robust: Annotated[
         int, option("Model", "--robust", "N", "Refits that down-weight outliers. Default: 0.")
     ] = 0
@@ -146,7 +153,7 @@ class ModelOptions:
             "Model",
             "--family",
             "NAME",
-            "gaussian (default), binomial (default for two labels) or poisson.",
+            "gaussian (default), binomial (default for two labels, or 0 and 1) or poisson.",
         ),
     ] = None
 
@@ -156,8 +163,14 @@ class ResultOptions:
     at: Annotated[Text, option("Results", "--at", "FILE", "Predict at this file's rows.")] = None
     slope: Annotated[bool, option("Results", "--slope", None, "Add the fit's derivative.")] = False
     interval: Annotated[
-        Interval | None,
-        option("Results", "--interval", "KIND", "Add a confidence or prediction band."),
+        Literal[Interval, "none"] | None,
+        option(
+            "Results",
+            "--interval",
+            "KIND",
+            "A band: confidence, prediction or none. Default: none, but a plot with an automatic "
+            "bandwidth has confidence.",
+        ),
     ] = None
     level: Annotated[
         float | None, option("Results", "--level", "P", "The band's coverage. Default: 0.95.")
@@ -179,17 +192,25 @@ class ResultOptions:
     ] = None
 
     def __post_init__(self) -> None:
-        if not self.band and (self.level is not None or self.variance):
-            raise InputError("--level and --variance describe a band. Add --interval confidence.")
         if self.outliers is not None and not 0 < self.outliers < float("inf"):
             raise InputError(f"--outliers is {self.outliers:g}. Give a number above 0, such as 5.")
 
     @property
     def band(self) -> BandSettings | None:
-        if not self.interval:
+        """The one that --interval asks for."""
+        return None if self.interval is None else self.band_or(None)
+
+    def band_or(self, usual: Interval | None) -> BandSettings | None:
+        """With the `usual` kind in place of a missing --interval."""
+        interval = self.interval or usual
+        if interval is None or interval == "none":
+            if self.level is not None or self.variance:
+                raise InputError(
+                    "--level and --variance describe a band. Add --interval confidence."
+                )
             return None
         level = BandSettings.level if self.level is None else self.level
-        return BandSettings(self.interval, level, self.variance or BandSettings.variance)
+        return BandSettings(interval, level, self.variance or BandSettings.variance)
 
 
 def flattened(command: Callable[..., Any]) -> Callable[..., Any]:

@@ -1,7 +1,7 @@
 """The model's settings: one frozen record, checked once."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any, Literal, get_args
@@ -13,13 +13,13 @@ KernelName = Literal["gaussian", "tricube", "epanechnikov"]
 FamilyName = Literal["gaussian", "binomial", "poisson"]
 Interval = Literal["confidence", "prediction"]
 Variance = Literal["local", "constant"]
-Criterion = Literal["aicc", "loo", "valid"]
+Criterion = Literal["score", "aicc", "loo", "valid"]
 Shape = Literal["log", "sine", "surface", "classes"]
 
 
 @dataclass(frozen=True)
 class Settings:
-    """Exactly one of `tau` and `span` is set. Either may be "auto"."""
+    """Exactly one of `tau` and `span` is set. Either may be "auto", until it is chosen."""
 
     tau: tuple[float, ...] | Literal["auto"] | None = "auto"
     span: float | Literal["auto"] | None = None
@@ -27,6 +27,9 @@ class Settings:
     degree: int = 1
     robust: int = 0
     family: FamilyName = "gaussian"
+    is_adaptive: bool = False  # tau is the least of those along x, and the ends are straight
+    is_degree_free: bool = False  # the degree is chosen with the bandwidth
+    profile: Callable[[Any], Any] | None = None  # with one predictor, x -> the factor on tau
 
     def __post_init__(self) -> None:
         self._check_bandwidth()
@@ -41,10 +44,12 @@ class Settings:
             )
 
     @classmethod
-    def of(cls, tau: Any, span: Any, **others: Any) -> "Settings":
-        """From loose values: tau is a number, several, or "auto", which is the default."""
+    def of(cls, tau: Any, span: Any, degree: int | None = None, **others: Any) -> "Settings":
+        """From loose values: tau is a number, several, "auto", or "adaptive", the default."""
+        is_adaptive = tau == "adaptive" if isinstance(tau, str) else tau is None and span is None
+        others |= {"is_adaptive": is_adaptive, "is_degree_free": is_adaptive and degree is None}
         try:
-            if tau is None and span is None:
+            if is_adaptive:
                 tau = "auto"
             elif tau is not None and not (isinstance(tau, str) and tau == "auto"):
                 several = isinstance(tau, Iterable) and not isinstance(tau, str)
@@ -52,21 +57,23 @@ class Settings:
             if span is not None and span != "auto":
                 span = float(span)
         except (TypeError, ValueError):
-            name, value = ("tau", tau) if span is None else ("span", span)
-            raise InputError(f"{name} is {value!r}. Give a number, or auto.") from None
-        return cls(tau, span, **others)
+            if span is None:
+                raise InputError(f"tau is {tau!r}. Give a number, auto or adaptive.") from None
+            raise InputError(f"span is {span!r}. Give a number, or auto.") from None
+        return cls(tau, span, degree=1 if degree is None else degree, **others)
 
     def each(self, taus: Iterable[Any] | None, spans: Iterable[Any] | None) -> list["Settings"]:
-        """These settings with each of the bandwidths, or as they are if there are none."""
+        """These settings with each of the bandwidths, or with "auto" if there are none."""
+        shared = replace(self, is_adaptive=False, is_degree_free=False)
         if taus is not None and spans is not None:
             raise InputError("taus and spans cannot be compared in one sweep. Give only one list.")
         if taus is None and spans is None:
-            return [self]
+            return [shared]
         widths = [self.of(tau, None) for tau in (() if taus is None else taus)]
         widths += [self.of(None, span) for span in (() if spans is None else spans)]
         if len(widths) > 1 and any(width.is_automatic for width in widths):
             raise InputError("auto cannot be part of a list. Give it alone, or give numbers.")
-        return [replace(self, tau=width.tau, span=width.span) for width in widths]
+        return [replace(shared, tau=width.tau, span=width.span) for width in widths]
 
     def check_predictors(self, count: int) -> None:
         if isinstance(self.tau, tuple) and len(self.tau) not in (1, count):

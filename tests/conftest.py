@@ -11,7 +11,6 @@ import pytest
 
 from lwr_cli.cli.app import run
 from lwr_cli.core.engine import lattice, panels, routes
-from lwr_cli.core.selection import shortcuts
 
 SAMPLES = Path(__file__).parents[1] / "sample_data"
 
@@ -70,7 +69,6 @@ def fast_path(monkeypatch):
     monkeypatch.setattr(routes, "BINS_FROM_ROWS", 0)
     monkeypatch.setattr(panels, "FROM_QUERIES", 0)
     monkeypatch.setattr(lattice, "FROM_ROWS", 0)
-    monkeypatch.setattr(shortcuts, "POOLED_FROM_ROWS", 0)
 
 
 def pytest_addoption(parser):

@@ -1,6 +1,7 @@
 """Layouts of x that break smoothers. Each spans about -3 to 3, before any shift."""
 
 import numpy as np
+from scipy.signal import lfilter
 
 DESIGNS = {
     "uniform": lambda random, shape: random.uniform(-3, 3, shape),
@@ -29,3 +30,10 @@ def make(design="uniform", rows=300, predictors=1, family="gaussian", seed=0):
     if family == "poisson":
         return x, random.poisson(np.exp(signal)).astype(float)
     return x, signal + random.normal(0, 0.3, rows)
+
+
+def serial(rows, correlation=0.8, seed=0):
+    """A sine under AR(1) noise."""
+    x = np.linspace(-3, 3, rows)
+    shocks = np.random.default_rng(seed).normal(0, 0.3 * np.sqrt(1 - correlation**2), rows)
+    return x, np.sin(x) + lfilter([1], [1, -correlation], shocks)

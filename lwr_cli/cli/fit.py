@@ -69,6 +69,7 @@ def fit(
     from lwr_cli.jobs import fitting, gating, reading, reporting, summary
 
     gates.check(results)
+    results.band_or(None)  # a mistake in the band's options shows before a long read
     messages = Messages(quiet)
     output = "-" if output is None else output
     with Outputs([data.path, results.at], [output, report]) as outputs:

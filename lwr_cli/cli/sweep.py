@@ -57,7 +57,8 @@ class SweepOptions:
             "Sweep",
             "--criterion",
             "NAME",
-            "What picks the best: aicc, loo or valid. Default: valid if given, else aicc.",
+            "What picks the best: score (as for --tau auto), aicc, loo or valid. "
+            "Default: valid if given, else score.",
         ),
     ] = None
 

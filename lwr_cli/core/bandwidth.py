@@ -1,6 +1,7 @@
 """The bandwidth at each query, and how tau and span set it."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,10 +17,14 @@ TRIMMED = 10  # one value in so many is cut from each end, as in R's loess
 
 @dataclass(frozen=True)
 class Bandwidth:
-    """Along axis a, the bandwidth at query q is scale[a] * stretch[q]. Tau has no stretch."""
+    """Along axis a, the bandwidth at query q is scale[a] * stretch[q]. Tau has no stretch.
+
+    A `profile` gives the stretch, 1 or more, as a smooth function of the one predictor.
+    """
 
     scale: Array
     stretch: Array | None = None
+    profile: Callable[[Array], Array] | None = None
 
     @classmethod
     def of_radius(cls, radius: Array, scale: Array, kernel: Kernel) -> "Bandwidth":

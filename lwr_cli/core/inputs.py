@@ -10,7 +10,7 @@ from lwr_cli import limits
 from lwr_cli.arrays import Array, all_finite, thinned
 from lwr_cli.core.families import FAMILIES
 from lwr_cli.errors import InputError, RowError
-from lwr_cli.settings import Settings
+from lwr_cli.settings import FamilyName, Settings
 
 MICROSECONDS_A_DAY = 86_400e6
 
@@ -55,7 +55,8 @@ class Sample:
             _refuse((self.y < low) | (self.y > high), self.y, "y", family.out_of_bounds)
         if settings.robust and is_binary(self.y):
             raise InputError(
-                "--robust would erase the rarer class of a 0/1 response. Use --family binomial."
+                "--robust would erase the rarer class of a 0/1 response. Leave it out: "
+                "--family binomial, which is then the default, needs none."
             )
 
     def like_x(self, x: ArrayLike) -> Array:
@@ -84,6 +85,11 @@ def is_binary(y: Array) -> bool:
         if not ((values == 0) | (values == 1) | ~np.isfinite(values)).all():
             return False
     return bool((y == 0).any() and (y == 1).any())
+
+
+def usual_family(y: Array, robust: int) -> FamilyName:
+    """With robust refits, `Sample.check` says why a 0/1 response cannot have them."""
+    return "binomial" if not robust and is_binary(y) else "gaussian"
 
 
 def _as_numbers(values: ArrayLike, name: str) -> Array:

@@ -3,28 +3,32 @@
 import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lwr_cli.arrays import Array, all_finite, scatter
+from lwr_cli.arrays import Array, all_finite, scatter, thinned
 from lwr_cli.core.engine import NOT_CONVERGED, VALUE, Estimates, Points, Wanted
+from lwr_cli.core.families import LEAST_SQUARES
 from lwr_cli.core.fitting import support
 from lwr_cli.core.fitting.curve import Curve
 from lwr_cli.core.fitting.data import Data
 from lwr_cli.core.inference import correlation
 from lwr_cli.core.inference.bands import Band, Uncertainty
 from lwr_cli.core.inference.outliers import OutlierScores
-from lwr_cli.core.inputs import Sample, as_column, as_sample
+from lwr_cli.core.inputs import Sample, as_column, as_sample, usual_family
+from lwr_cli.core.selection import scores
 from lwr_cli.core.selection.auto import choose_bandwidth
 from lwr_cli.errors import InputError
 from lwr_cli.parallel import computing
 from lwr_cli.settings import BandSettings, FamilyName, Interval, KernelName, Settings, Variance
 
 Compute = Callable[[Points, Array | float], Array]  # queries and their weights -> (fields, queries)
+Tau = float | tuple[float, ...]
+
+TAU_ROWS = 4096  # of more rows, so many evenly spaced ones place the median tau
 
 
 def fit(
@@ -34,18 +38,20 @@ def fit(
     *,
     span: float | str | None = None,
     kernel: KernelName | None = None,
-    degree: int = 1,
+    degree: int | None = None,
     robust: int = 0,
-    family: FamilyName = "gaussian",
+    family: FamilyName | None = None,
     weights: ArrayLike | None = None,
 ) -> "Model":
     """Fit a weighted polynomial around every row of x, which is (n,) or (n, predictors).
 
     Give `tau` (a width, one a predictor, inf or "auto") or `span` (a fraction of the rows, or
-    "auto"). The default is an automatic tau. Rows with NaN or infinity are left out of the model.
+    "auto"). The default is "adaptive": a tau that varies along x. Rows with NaN or infinity are
+    left out of the model.
     """
-    settings = Settings.of(tau, span, kernel=kernel, degree=degree, robust=robust, family=family)
     sample = as_sample(x, y, weights)
+    family = usual_family(sample.y, robust) if family is None else family
+    settings = Settings.of(tau, span, kernel=kernel, degree=degree, robust=robust, family=family)
     # With many predictors each row is solved, and its leverage then costs next to nothing.
     return Model(sample, settings, Wanted(influence=len(sample.x) > 2))
 
@@ -73,7 +79,7 @@ class Model:
         self.settings = chosen or choose_bandwidth(self._data, settings)
         self._curve = Curve.fit(self._data, self.settings, first_pass)
         self._global_fit = self._curve.global_fit()
-        self._uncertainty = Uncertainty(self._curve)
+        self._uncertainty = Uncertainty(self._curve, settings.is_automatic)
         self.unconverged = False  # whether Newton's method has given up at any query so far
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -99,12 +105,43 @@ class Model:
         return self.sample.residuals(self.fitted)
 
     @property
-    def tau(self) -> float | tuple[float, ...] | None:
-        """A number for one predictor, a tuple for several, and None with span."""
+    def tau(self) -> Tau | None:
+        """A number for one predictor, a tuple for several, and None with span. Of an adaptive tau,
+        it is the median over the rows."""
+        return None if self.span else _as_tau(np.median(self._taus, axis=1))
+
+    @property
+    def tau_range(self) -> tuple[Tau, Tau] | None:
+        """The least and the greatest over the rows."""
         if self.span:
             return None
-        taus = tuple(map(float, self._curve.smoother.scale))
-        return taus[0] if len(taus) == 1 else taus
+        return _as_tau(self._taus.min(axis=1)), _as_tau(self._taus.max(axis=1))
+
+    def tau_at(self, x: ArrayLike | None = None) -> Array:
+        """The bandwidth at each row of x: (n,) for one predictor, else (n, predictors)."""
+        taus = self._answer(x, lambda at, _: self._curve.widths(at))
+        return taus[0] if len(taus) == 1 else taus.T
+
+    @cached_property
+    @computing()
+    def _taus(self) -> Array:
+        if not self.settings.is_adaptive:
+            return self._curve.smoother.scale[:, None]
+        rows = self._data.counted_rows
+        if self._data.axes == 1:
+            ordered = np.sort(rows.x)
+            rows = Points(ordered)
+            if len(rows) >= 2 * TAU_ROWS:
+                rows = Points(np.append(thinned(ordered, TAU_ROWS), ordered[:, -1:], axis=1))
+        return self._curve.widths(rows)
+
+    @property
+    def degree(self) -> int:
+        return self.settings.degree
+
+    @property
+    def family(self) -> FamilyName:
+        return self.settings.family
 
     @property
     def span(self) -> float | None:
@@ -126,6 +163,23 @@ class Model:
     def sigma(self) -> float:
         return self._uncertainty.sigma
 
+    @cached_property
+    @computing()
+    def loo_rmse(self) -> float:
+        """The error of predicting each row from the others, at this bandwidth."""
+        data = self._data
+        return math.sqrt(scores.mean_deviance(LEAST_SQUARES, data.y, self._left_out, data.weights))
+
+    @cached_property
+    @computing()
+    def loses_to_a_line(self) -> bool:
+        """Whether a straight line predicts each row from the others better."""
+        return scores.loses_to_a_line(self._curve, self._left_out)
+
+    @cached_property
+    def _left_out(self) -> Array:
+        return scores.left_out_fits(self._curve)
+
     @property
     def robustness(self) -> Array:
         """The weight that the last robust refit gave each row, from 0 to 1."""
@@ -145,7 +199,7 @@ class Model:
         whole = self._global_fit
         if not whole and not family.is_linear and family.is_at_limit(self.fitted).any():
             with suppress(InputError):  # a global fit that fails says nothing of this one
-                everywhere = replace(self.settings, tau=(math.inf,), span=None)
+                everywhere = Settings((math.inf,), degree=self.degree, family=self.family)
                 whole = Curve(self._data, everywhere).global_fit()
         return bool(whole and np.any(whole.maximum.unbounded))
 
@@ -209,8 +263,8 @@ class Model:
                 "Give no arguments for the scores of the training rows."
             )
         scale, centre = self._answer(x, self._outliers.expectation, weights)
-        scores = (self._outliers.stabilise(as_column(y, "y", len(scale))) - centre) / scale
-        return np.where(np.isfinite(scores), scores, np.nan)
+        found = (self._outliers.stabilise(as_column(y, "y", len(scale))) - centre) / scale
+        return np.where(np.isfinite(found), found, np.nan)
 
     @cached_property
     def _outliers(self) -> OutlierScores:
@@ -221,10 +275,20 @@ class Model:
         """A tau that gives each row of x some data in reach, if the present one does not."""
         points = self.sample.like_x(x)
         queries = self._data.shifted(points.compress(all_finite(*points), axis=1))
-        if self.span or self.settings.is_global or not len(queries):
+        if self.span or self.settings.is_global or self.settings.is_adaptive or not len(queries):
             return None
-        rows = self._data.rows.take(np.flatnonzero(self._data.counted))
-        return support.covering_tau(self._curve.smoother, rows, queries)
+        return support.covering_tau(self._curve.smoother, self._data.counted_rows, queries)
+
+    def is_far_outside(self, x: ArrayLike) -> Array:
+        """Which rows of x lie more than a tau past the ends of an adaptive curve."""
+
+        def distances(at: Points, _: Array | float) -> Array:
+            past = at.x - self._curve.inside(at).x
+            if past.any():
+                past /= self._curve.widths(at)
+            return np.asarray(np.linalg.norm(past, axis=0, keepdims=True))
+
+        return np.asarray(self._answer(x, distances)[0] > 1)
 
     def _in_input_order(self, values: Array) -> Array:
         return scatter(values, self._places, len(self.sample.y))
@@ -258,3 +322,7 @@ class Model:
             return scatter(compute(Points(self._data.rows.x[:, :1]), 1.0)[:, :0], known, len(known))
         at = self._data.shifted(x.compress(known, axis=1))
         return scatter(compute(at, 1.0 if w is None else w[known]), known, len(known))
+
+
+def _as_tau(values: Array) -> Tau:
+    return float(values[0]) if len(values) == 1 else tuple(values.tolist())

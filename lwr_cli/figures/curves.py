@@ -25,6 +25,8 @@ def draw_curves(axes: Axes, scene: Scene, layers: list[Layer]) -> None:
             mark(axes, axis.drawn(layer.outliers[0]), layer.outliers[-2], "outlier")
         if layer.asked is not None:
             mark(axes, axis.drawn(layer.asked[0]), layer.asked[-1], "predicted")
+        if layer.valid is not None:
+            mark(axes, axis.drawn(layer.valid[0]), layer.valid[1], "validation")
     # The axes follow the data. A curve may swing further in a gap, and little of that shows.
     low, high = axes.get_ylim()
     for layer, colour in zip(layers, COLOURS, strict=False):

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 
 from lwr_cli.arrays import Array, thinned
-from lwr_cli.figures.style import GREEN, INK
+from lwr_cli.figures.style import GREEN, INK, RED
 
 DENSE_FROM = 20_000  # points
 PIXELS = (240, 400)
@@ -15,6 +15,13 @@ MOST_MARKS = 1_000
 MARKS: dict[str, dict[str, Any]] = {
     "down-weighted": {"marker": "x", "markersize": 5, "color": "#B07800"},
     "outlier": {"marker": "o", "markersize": 10, "color": INK, "fillstyle": "none"},
+    "validation": {
+        "marker": "+",
+        "markersize": 4,
+        "color": RED,
+        "markeredgewidth": 0.7,
+        "zorder": 2,
+    },
     "predicted": {
         "marker": "D",
         "markersize": 4.5,
@@ -83,7 +90,5 @@ def _density(axes: Axes, x: Array, y: Array, colour: str) -> tuple[Array, Array]
 def mark(axes: Axes, x: Array, y: Array, kind: str) -> None:
     """One of MARKS. Where there are very many, an even sample of them."""
     if len(x):
-        look = MARKS[kind]
-        axes.plot(
-            thinned(x, MOST_MARKS), thinned(y, MOST_MARKS), ls="", zorder=4, label=kind, **look
-        )
+        look: dict[str, Any] = {"zorder": 4} | MARKS[kind]
+        axes.plot(thinned(x, MOST_MARKS), thinned(y, MOST_MARKS), ls="", label=kind, **look)

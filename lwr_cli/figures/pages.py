@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-from lwr_cli.core.selection.comparison import Sweep
+from lwr_cli.core.selection.comparison import Candidate, Sweep
 from lwr_cli.figures import curves, surfaces
 from lwr_cli.figures.scene import Layer, Scene
 from lwr_cli.figures.style import COLOURS, INK, finish, grid_shape, label
@@ -54,20 +54,24 @@ def sweep_page(
     return finish(_tiled([*panels, ("", scores)], scene), title)
 
 
-def draw_scores(axes: Axes, sweeps: list[Sweep], width_name: str, score_name: str) -> None:
-    """Each group's score against the bandwidth. An infinite tau is a level line."""
-    for sweep, colour in zip(sweeps, COLOURS, strict=False):
+def draw_scores(
+    axes: Axes, sweeps: list[Sweep], defaults: list[Candidate], width_name: str, score_name: str
+) -> None:
+    """Each group's score against the bandwidth. An infinite tau and the default are level lines."""
+    for sweep, default, colour in zip(sweeps, defaults, COLOURS, strict=False):
+        if np.isfinite(level := default.judged_by(sweep.criterion)):
+            axes.axhline(level, color=colour, ls=":", label="the default's score")
         widths, scores = np.array(
-            sorted((row.width, row.score(sweep.criterion)) for row in sweep)
+            sorted((row.width, row.judged_by(sweep.criterion)) for row in sweep)
         ).T
         finite = np.isfinite(widths)
         axes.plot(widths[finite], scores[finite], "o-", color=colour, markersize=4)
         for score in scores[~finite & np.isfinite(scores)]:
             axes.axhline(score, color=colour, ls="--", lw=1, label="tau inf")
-        best = sweep.best.width, sweep.best.score(sweep.criterion)
+        best = sweep.best.width, sweep.best.judged_by(sweep.criterion)
         axes.plot(*best, "*", color=INK, markersize=12, label="best")
     if any(
-        np.isfinite([row.width, row.score(sweep.criterion)]).all()
+        np.isfinite([row.width, row.judged_by(sweep.criterion)]).all()
         for sweep in sweeps
         for row in sweep
     ):

@@ -7,6 +7,7 @@ import numpy as np
 from lwr_cli.arrays import Array
 from lwr_cli.core.inference.bands import Band
 from lwr_cli.core.model import Model
+from lwr_cli.errors import InputError
 from lwr_cli.settings import BandSettings
 
 
@@ -28,6 +29,7 @@ class Layer:
     model: Model
     asked: Array | None = None  # (predictors + 2, rows): x, y and the fit of the --at rows
     outliers: Array | None = None  # the same, for the rows that are flagged
+    valid: Array | None = None  # (predictors + 1, rows): x and y of the --valid rows
 
     @property
     def rows(self) -> tuple[Array, Array]:
@@ -70,4 +72,7 @@ class Scene:
         model = layer.model
         weights = layer.model.sample.weights
         typical = None if weights is None else np.full(x.shape[1], weights[model.used].mean())
-        return model.interval(x.T, **asdict(self.band), weights=typical)
+        try:
+            return model.interval(x.T, **asdict(self.band), weights=typical)
+        except InputError:  # a fit through every row; if the band was asked for, that was said
+            return None

@@ -1,5 +1,6 @@
 """Two predictors: a map. More: the fit against the data. Each draws one group."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.ticker import MaxNLocator
 
-from lwr_cli.arrays import Array, thinned
+from lwr_cli.arrays import Array, scatter, thinned
+from lwr_cli.core.engine import Points, nearest_distances
 from lwr_cli.core.inputs import is_binary
 from lwr_cli.figures.marks import cloud, dot_size, mark
 from lwr_cli.figures.scene import Axis, Layer, Scene
@@ -15,13 +17,15 @@ from lwr_cli.figures.style import BLUE, GREY, INK, RED, label, name_axis
 
 STEPS = 90  # along each side of a map
 SHOWN_ROWS = 1_500  # more would hide the map
+NEAR = 0.08  # of each side: a map is blank further than this from every row
+VOUCHING_ROWS = 20_000  # more would not change its outline
 DIVERGING = LinearSegmentedColormap.from_list("lwr", ["#7FB8D8", "#FFFFFF", "#EDAE7F"])
 
 
 def draw_map(axes: Axes, scene: Scene, layer: Layer) -> None:
     (x, _) = layer.rows
     mesh = _mesh(layer)
-    fit = layer.model.predict(mesh.T)
+    fit = _near_the_data(layer, mesh, lambda x: layer.model.predict(x.T))
     if scene.classes:
         filled = _fill(axes, scene, mesh, fit, np.linspace(0, 1, 11), DIVERGING, scene.fit_name)
         if (fit < 0.5).any() and (fit > 0.5).any():
@@ -35,6 +39,7 @@ def draw_map(axes: Axes, scene: Scene, layer: Layer) -> None:
         "down-weighted": x[:, layer.down_weighted],
         "outlier": layer.outliers,
         "predicted": layer.asked,
+        "validation": layer.valid,
     }
     for kind, rows in marked.items():
         if rows is not None:
@@ -65,17 +70,20 @@ def _draw_rows(axes: Axes, scene: Scene, layer: Layer, filled: Any) -> None:
 
 
 def draw_band_map(axes: Axes, scene: Scene, layer: Layer) -> None:
-    if band := scene.interval(layer, mesh := _mesh(layer)):
-        width = band.upper - band.lower
-        _fill(
-            axes, scene, mesh, width, _levels(width), "cividis", f"width of the {scene.band_name}"
-        )
+    def widths(x: Array) -> Array:
+        band = scene.interval(layer, x)
+        return band.upper - band.lower if band else np.full(x.shape[1], np.nan)
+
+    mesh = _mesh(layer)
+    width = _near_the_data(layer, mesh, widths)
+    _fill(axes, scene, mesh, width, _levels(width), "cividis", f"width of the {scene.band_name}")
 
 
 def draw_slope(axes: Axes, scene: Scene, layer: Layer, axis: int) -> None:
     """A map for two predictors, and the slope against its predictor for more."""
     if len(scene.predictors) == 2:
-        slopes = layer.model.slope((mesh := _mesh(layer)).T)[:, axis]
+        mesh = _mesh(layer)
+        slopes = _near_the_data(layer, mesh, lambda x: layer.model.slope(x.T)[:, axis])
         levels = _levels(np.append(slopes, -slopes))
         _fill(axes, scene, mesh, slopes, levels, "RdBu_r", scene.slope_name(axis))
         return
@@ -98,6 +106,8 @@ def draw_against_data(axes: Axes, scene: Scene, layer: Layer) -> None:
     for rows, kind in ((layer.outliers, "outlier"), (layer.asked, "predicted")):
         if rows is not None:
             mark(axes, rows[-2], rows[-1], kind)
+    if layer.valid is not None:
+        mark(axes, layer.valid[-1], layer.model.predict(layer.valid[:-1].T), "validation")
     name_axis(axes, "x", Axis(f"observed {scene.response}"))
     name_axis(axes, "y", Axis(f"fitted {scene.fit_name}"))
 
@@ -109,6 +119,19 @@ def _mesh(layer: Layer) -> Array:
     margin = 0.02 * np.where(high > low, high - low, np.maximum(np.abs(low), 1))
     sides = np.linspace(low - margin, high + margin, STEPS).T
     return np.array(np.meshgrid(*sides)).reshape(2, -1)
+
+
+def _near_the_data(layer: Layer, mesh: Array, values_at: Callable[[Array], Array]) -> Array:
+    """Values on the mesh, with NaN where no row is near enough to vouch for one."""
+    x = thinned(layer.rows[0], VOUCHING_ROWS)
+    share = max(NEAR, 1 / np.sqrt(x.shape[1]))
+    reach = []
+    for values, side in zip(x, mesh, strict=True):
+        levels = np.unique(values)
+        step = np.median(np.diff(levels)) if len(levels) > 1 else np.ptp(side)
+        reach.append(max(share * np.ptp(values), step))  # a few levels leave no stripes
+    is_near = nearest_distances(Points(x), Points(mesh), np.array(reach), 1) <= 1
+    return scatter(values_at(mesh[:, is_near]), is_near, len(is_near))
 
 
 def _drawn(scene: Scene, x: Array) -> Array:

@@ -1,5 +1,6 @@
 """A job -> a model a group, and its predictions."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -18,6 +19,8 @@ from lwr_cli.settings import check_count
 from lwr_cli.tables.dataset import Dataset, grid_dataset
 from lwr_cli.text import counted, listed
 
+SCORED_ROWS = 20_000  # past this, with several predictors, rows are not fitted just for a summary
+
 
 @dataclass(frozen=True)
 class Run:
@@ -33,6 +36,30 @@ class Run:
             return self.predictions
         fits = {name: {"fit": model.fitted} for name, model in self.models.items()}
         return Predictions.join(training, fits, self.models)
+
+    @cached_property
+    def rows_used(self) -> int:
+        return sum(int(model.used.sum()) for model in self.models.values())
+
+    @property
+    def is_scored(self) -> bool:
+        """Whether the fits at the training rows are at hand, or cheap."""
+        job = self.job
+        if self.predictions.dataset is job.training or job.settings.is_global:
+            return True
+        return len(job.training.predictors) == 1 or self.rows_used <= SCORED_ROWS
+
+    def loo_rmse(self, group: str | None = None) -> float:
+        models = self.models.values() if group is None else [self.models[group]]
+        squares = [model.loo_rmse**2 for model in models]
+        return math.sqrt(np.average(squares, weights=[_weight(model.sample) for model in models]))
+
+
+def _weight(sample: Sample) -> float:
+    usable = sample.usable
+    return float(
+        np.count_nonzero(usable) if sample.weights is None else sample.weights[usable].sum()
+    )
 
 
 def fit_job(job: Job, asked: ResultOptions, steps: int | None) -> Run:
@@ -51,6 +78,7 @@ def fit_job(job: Job, asked: ResultOptions, steps: int | None) -> Run:
     run = Run(job, asked, models, Predictions.join(target, found, models))
     _warn_of_models(run)
     _warn_of_gaps(run)
+    _warn_of_far_rows(run)
     return run
 
 
@@ -82,13 +110,15 @@ def _warn_of_models(run: Run) -> None:
     job = run.job
     troubles: dict[str, list[str]] = {}
     for name, model in run.models.items():
-        for trouble in _troubles(model, job.training):
+        for trouble in _troubles(model, run):
             troubles.setdefault(trouble, []).append(name)
     for trouble, names in troubles.items():
         job.warn(f"In {listed(names)}: {trouble}" if job.is_grouped else trouble)
 
 
-def _troubles(model: Model, training: Dataset) -> list[str]:
+def _troubles(model: Model, run: Run) -> list[str]:
+    training = run.job.training
+    settings = run.job.settings
     troubles = []
     if model.dropped and model.settings.degree:
         names = listed(training.predictors[axis].name for axis in model.dropped)
@@ -105,7 +135,30 @@ def _troubles(model: Model, training: Dataset) -> list[str]:
             "Newton's method did not converge at some rows, whose polynomial has a lower degree. "
             "Use a larger bandwidth or a lower degree."
         )
+    is_given = not (settings.is_automatic or settings.is_global)
+    if is_given and run.is_scored and model.loses_to_a_line:
+        name = "span" if settings.span else "tau"
+        troubles.append(
+            f"This {name} predicts rows left out worse than a straight line does. "
+            f"Try another, or leave out --{name}."
+        )
     return troubles
+
+
+def _warn_of_far_rows(run: Run) -> None:
+    target = run.predictions.dataset
+    is_within = target is run.job.training and run.rows_used == len(target.table)
+    if not run.job.settings.is_adaptive or (is_within and target.sample.weights is None):
+        return
+    is_far = np.zeros(len(target.table), dtype=bool)
+    for name in run.models.keys() & target.groups.keys():
+        rows = target.groups[name]
+        is_far[rows] = run.models[name].is_far_outside(target.sample.x[:, rows].T)
+    if len(rows := np.flatnonzero(is_far)):
+        run.job.warn(
+            f"{target.table.source}: {counted(len(rows), 'row')} more than a tau outside the data "
+            f"({target.table.places(rows)}). There the curve just goes on as a straight line."
+        )
 
 
 def _warn_of_gaps(run: Run) -> None:

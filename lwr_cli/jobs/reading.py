@@ -8,7 +8,7 @@ import numpy as np
 
 from lwr_cli import synthetic
 from lwr_cli.arrays import Array
-from lwr_cli.core.inputs import Sample
+from lwr_cli.core.inputs import Sample, usual_family
 from lwr_cli.errors import InputError
 from lwr_cli.options import DataOptions, FormatOptions, ModelOptions
 from lwr_cli.progress import tracked
@@ -50,11 +50,6 @@ class Job:
         if len(taus) < len(dated):
             dated = [all(dated)]
         return [spell_width(tau, is_date) for tau, is_date in zip(taus, dated, strict=True)]
-
-    def spell_bandwidth(self, settings: Settings) -> str:
-        if isinstance(settings.tau, tuple):
-            return f"tau {','.join(self.spell_taus(settings.tau))}"
-        return f"span {settings.span:g}"
 
     def each_group(
         self, task: Callable[[str, Sample], Result], others: list[str]
@@ -117,8 +112,8 @@ def read_job(
 
 def parse_taus(texts: list[str], training: Dataset) -> list[float] | str:
     """One width for all the predictors, or one each."""
-    if [text.strip().lower() for text in texts] == ["auto"]:
-        return "auto"
+    if (word := ",".join(texts).strip().lower()) in ("auto", "adaptive"):
+        return word
     predictors = training.predictors
     if len(texts) != len(predictors):  # each must then suit every predictor
         predictors = [min(predictors, key=lambda about: bool(about.calendar))] * len(texts)
@@ -141,7 +136,8 @@ def _settings(model: ModelOptions, training: Dataset) -> Settings:
         kernel=model.kernel,
         degree=model.degree,
         robust=model.robust,
-        family=model.family or ("binomial" if labels else "gaussian"),
+        family=model.family
+        or ("binomial" if labels else usual_family(training.sample.y, model.robust)),
     )
 
 

@@ -21,7 +21,7 @@ def as_json(run: Run, warnings: list[str], failures: list[str]) -> bytes:
         "response": training.response.name,
         "family": settings.family,
         "kernel": settings.kernel_name,
-        "degree": settings.degree,
+        "adaptive": settings.is_adaptive,
         "robust": settings.robust,
         **({"positive": labels.positive} if (labels := training.response.classes) else {}),
         **_describe(run, None),
@@ -53,12 +53,15 @@ def _describe(run: Run, group: str | None) -> dict[str, Any]:
     target = run.predictions.dataset
     models = list(run.models.values()) if group is None else [run.models[group]]
     is_pooled = run.job.is_grouped and group is None
+    degrees = {model.degree for model in models}
     record: dict[str, Any] = {
         "rows": len(training.table if group is None else training.groups[group]),
         "rows_used": sum(int(model.used.sum()) for model in models),
-        **_bandwidth(run.job.settings if is_pooled else models[0].settings, training),
+        "degree": degrees.pop() if len(degrees) == 1 else None,
+        **_bandwidth(run.job.settings, None if is_pooled else models[0], training),
         "df": sum(model.df for model in models),
         **run.at_training.measures(group),
+        "loo_rmse": run.loo_rmse(group),
     }
     if run.asked.band:
         shares = [model.residual_df for model in models]
@@ -74,8 +77,12 @@ def _describe(run: Run, group: str | None) -> dict[str, Any]:
     return record
 
 
-def _bandwidth(settings: Settings, training: Dataset) -> dict[str, Any]:
+def _bandwidth(settings: Settings, model: Model | None, training: Dataset) -> dict[str, Any]:
     """JSON has no infinity, so that is the text "inf". It is null where each group chose."""
+    if settings.is_adaptive:
+        median = np.atleast_1d(model.tau or 0).tolist() if model else None
+        return {"tau": median, "tau_range": model and model.tau_range}
+    settings = model.settings if model else settings
     if settings.is_automatic or not isinstance(settings.tau, tuple):
         return {
             "span" if settings.span else "tau": None if settings.is_automatic else settings.span

@@ -11,9 +11,10 @@ from lwr_cli.core.inputs import Sample
 from lwr_cli.core.selection.comparison import Candidate, Sweep, compare
 from lwr_cli.errors import InputError
 from lwr_cli.jobs.reading import Job, parse_taus
-from lwr_cli.jobs.summary import bandwidths
+from lwr_cli.jobs.wording import bandwidths
 from lwr_cli.settings import Criterion, Settings
 from lwr_cli.tables import arrow, writer
+from lwr_cli.tables.dataset import Dataset
 from lwr_cli.text import listed, printable
 
 
@@ -44,22 +45,23 @@ def sweep_job(
             raise InputError(f"{valid.table.source} has no complete rows to score on.")
         return compare(sample, compared, held_out, criterion)
 
-    return SweepRun(job, job.each_group(task, list(valid.groups) if valid else []))
+    return SweepRun(job, job.each_group(task, list(valid.groups) if valid else []), valid)
 
 
 @dataclass(frozen=True)
 class SweepRun:
     job: Job
     sweeps: dict[str, Sweep]
+    valid: Dataset | None
 
     @property
     def criterion(self) -> Criterion:
         return next(iter(self.sweeps.values())).criterion
 
     def score_name(self, name: str) -> str:
-        """The column for mse, loo, valid or aicc."""
+        """The column for mse, or for a criterion."""
         error = "mse" if self.job.settings.family == "gaussian" else "deviance"
-        return {"mse": error, "aicc": "aicc"}.get(name, f"{name}_{error}")
+        return {"mse": error, "aicc": "aicc", "score": "score"}.get(name, f"{name}_{error}")
 
     def _columns(self, spelled: bool) -> list[tuple[str, list[Any]]]:
         rows = [candidate for sweep in self.sweeps.values() for candidate in sweep]
@@ -71,6 +73,7 @@ class SweepRun:
             "aicc": [row.aicc for row in rows],
             self.score_name("valid"): [row.valid_mse for row in rows],
             "best": [int(row.best) for row in rows],
+            "score": [row.score for row in rows],
         }
         columns = [(name, values) for name, values in scores.items() if values[0] is not None]
         if (by := self.job.training.roles.by) is not None:
@@ -108,7 +111,8 @@ class SweepRun:
         from rich.table import Table
         from rich.text import Text
 
-        columns = self._columns(spelled=True)
+        *columns, best, score = self._columns(spelled=True)
+        columns += [score, best]
         table = Table(box=box.SIMPLE_HEAD)
         for name, _ in columns:
             table.add_column(Text(printable(name)), justify="right", overflow="fold")
@@ -118,7 +122,7 @@ class SweepRun:
         Console().print(table)
 
     def summary(self) -> list[str]:
-        best = bandwidths(self.job, [sweep.best.settings for sweep in self.sweeps.values()])
+        best = bandwidths(self.job, [sweep.best for sweep in self.sweeps.values()])
         lines = [f"Best by {self.score_name(self.criterion)}: {best}."]
         for edge, remedy in (("narrowest", "smaller"), ("widest", "larger")):
             if names := [name for name, sweep in self.sweeps.items() if _edge(sweep) == edge]:

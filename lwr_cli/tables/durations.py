@@ -38,7 +38,7 @@ def parse_width(text: str, column: str, is_date: bool) -> float:
     unit = found and WORDS.get(found[2].removesuffix("s"), found[2])
     if not found or unit not in DAYS:
         durations = f", a duration such as 2w (units: {', '.join(DAYS)})" * is_date
-        raise InputError(f"tau is {text!r}. Give a number{durations}, inf or auto.")
+        raise InputError(f"tau is {text!r}. Give a number{durations}, inf, auto or adaptive.")
     if not is_date:
         raise InputError(
             f"tau {text} is a duration, but {column} does not hold dates. Give a number."

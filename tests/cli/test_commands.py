@@ -37,7 +37,7 @@ def test_fit_writes_each_row_with_its_fit(lwr):
     assert list(done.table) == ["x", "y", "fit", "residual"]
     assert done.table.fit.to_numpy() == pytest.approx(matrix @ Y)
     assert (done.table.residual == Y - done.table.fit).all()
-    assert done.err.startswith("Fitted 60 rows: tau 0.5")
+    assert done.err.startswith("Fitted 60 rows, y against x (gaussian): tau 0.5")
     assert done.err.count("\n") == 1
 
     mse = np.mean((Y - matrix @ Y) ** 2)
@@ -58,7 +58,7 @@ def test_every_model_option_reaches_the_fit(lwr):
 
 
 def test_the_reported_tau_repeats_an_automatic_fit(lwr):
-    first = lwr("fit d.csv --report r.json", d=CURVE)
+    first = lwr("fit d.csv --tau auto --report r.json", d=CURVE)
     assert lwr(f"fit d.csv --tau {first.report['tau'][0]}").out == first.out
 
 
@@ -164,7 +164,7 @@ def test_text_from_parquet_cannot_become_a_formula(lwr):
 
 def test_sweep_scores_each_tau_and_warns_of_the_edge(lwr):
     done = lwr("sweep d.csv --taus 1,2,inf --valid d.csv --no-plot", d=CURVE)
-    assert list(done.table) == ["tau", "df", "mse", "loo_mse", "aicc", "valid_mse", "best"]
+    assert list(done.table) == ["tau", "df", "mse", "loo_mse", "aicc", "valid_mse", "best", "score"]
     assert done.table.aicc[0] == pytest.approx(oracle.aicc(X, Y, tau=1))
     assert done.table.best.tolist() == [1, 0, 0]
     assert "edge of the list" in done.err
@@ -173,7 +173,7 @@ def test_sweep_scores_each_tau_and_warns_of_the_edge(lwr):
 
 def test_sweep_scores_other_families_by_deviance(lwr):
     done = lwr("sweep @visits.csv --family poisson --spans 0.02,0.2,1 --no-plot")
-    assert list(done.table) == ["span", "df", "deviance", "loo_deviance", "aicc", "best"]
+    assert list(done.table) == ["span", "df", "deviance", "loo_deviance", "aicc", "best", "score"]
     assert "edge" not in done.err
 
 

@@ -50,7 +50,7 @@ def test_a_sweep_without_a_list_brackets_the_best():
     [
         ({"tau": 0}, "above 0"),
         ({"tau": np.nan}, "above 0"),
-        ({"tau": "wide"}, "a number, or auto"),
+        ({"tau": "wide"}, "a number, auto or adaptive"),
         ({"tau": [1, 2]}, "2 values for 1 predictor"),
         ({"tau": 1, "span": 0.5}, "only one"),
         ({"span": 1.5}, r"\(0, 1\]"),

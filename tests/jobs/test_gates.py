@@ -36,5 +36,6 @@ def test_the_report_of_a_constant_response_is_strict_json(lwr):
 
 
 def test_an_automatic_fit_of_seasons_says_how_to_see_the_trend(lwr):
-    assert "short cycles" in lwr("fit @co2.csv").err
+    option = lwr("fit @co2.csv").err.split("For the trend alone, try ")[1].split(".\n")[0]
+    assert lwr(f"fit @co2.csv {option} --report r.json").report["df"] < 45  # under one a year
     assert "short cycles" not in lwr("fit @log.csv").err

@@ -7,7 +7,6 @@ A plan depends on x alone, and solving does not change it, so one plan serves ev
 the points have `groups`, each group is a problem of its own, and all are solved in one batch.
 """
 
-from lwr_cli.core.engine.condense import Bins
 from lwr_cli.core.engine.estimates import NO_FIT, NOT_CONVERGED, VALUE, Estimates, Wanted
 from lwr_cli.core.engine.neighbours import nearest_distances
 from lwr_cli.core.engine.points import Points
@@ -19,7 +18,6 @@ __all__ = [
     "NOT_CONVERGED",
     "NO_FIT",
     "VALUE",
-    "Bins",
     "Estimates",
     "GlobalFit",
     "Loads",

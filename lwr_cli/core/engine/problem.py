@@ -1,5 +1,6 @@
 """What the engine is given: a problem, which is all that depends on x, and the rows' loads."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Protocol
@@ -27,6 +28,7 @@ class Problem:
     extent: Array  # a typical length of the rows, along each axis
     narrowest: Array  # about the least bandwidth, along each axis
     is_repeated: bool  # it will be solved for many loads, so its plan keeps more
+    profile: Callable[[Array], Array] | None  # gives the stretch, if the queries do not hold it
 
     @classmethod
     def of(
@@ -46,7 +48,14 @@ class Problem:
             # Rounded, so that other queries can often use the same condensed rows.
             narrowest = scale * rounded(thinned(bandwidth.stretch).min(), 1)
         extent = np.maximum(rows.extent, (rows.high - rows.low) / FARTHEST)
-        return cls(rows, queries, scale, kernel, family, terms, extent, narrowest, is_repeated)
+        inherited = extent, narrowest, is_repeated
+        return cls(rows, queries, scale, kernel, family, terms, *inherited, bandwidth.profile)
+
+    def stretched(self) -> "Problem":
+        """With the profile's value at each query in its place."""
+        assert self.profile
+        x = self.queries.x
+        return replace(self, queries=Points(np.vstack([x, self.profile(x[0])])), profile=None)
 
     def at(self, queries: Points) -> "Problem":
         return replace(self, queries=queries)

@@ -7,9 +7,10 @@ import numpy as np
 from lwr_cli.arrays import Array
 from lwr_cli.core.engine import lattice, tuning
 from lwr_cli.core.engine.blocks import SLACK
-from lwr_cli.core.engine.combine import Fallbacks, OnOtherRows, Planner, Slabs, Untied
+from lwr_cli.core.engine.combine import Fallbacks, OnOtherRows, Planner, Shares, Slabs, Untied
 from lwr_cli.core.engine.condense import Bins
-from lwr_cli.core.engine.panels import Paneller
+from lwr_cli.core.engine.panels import Paneller, Scheme
+from lwr_cli.core.engine.points import Points
 from lwr_cli.core.engine.problem import Plan, Problem
 from lwr_cli.core.engine.search import Careful, Cells, Quick
 from lwr_cli.core.engine.whole import Whole
@@ -24,6 +25,12 @@ def plan(problem: Problem) -> Plan:
         return Untied(problem, _on_tree)
     if np.isinf(problem.scale).all():
         return Whole(problem)
+    if problem.profile:  # the fit is smooth in x alone, so only the panels' nodes need a stretch
+        return _in_panels(tuning.schemes_for(problem), lambda nodes: plan(nodes.stretched()))(
+            problem
+        )
+    if problem.axes > 1 and problem.is_stretched and (problem.queries.x[-1] == 1).any():
+        return _unstretched_apart(problem)
     planners: list[Planner] = [_on_tree]
     if _suits_bins(problem):
         planners = [_on_bins, _on_rows_in_reach]
@@ -31,12 +38,24 @@ def plan(problem: Problem) -> Plan:
     if lattice.suits(problem):
         planners.insert(0, lattice.Lattice)
         schemes = [tuning.ON_LATTICE]
-    planner: Planner = partial(Untied, planner=partial(Fallbacks, planners=planners))
-    for scheme in reversed(schemes):
-        planner = Paneller(scheme, planner)
+    planner = _in_panels(schemes, partial(Untied, planner=partial(Fallbacks, planners=planners)))
     if problem.is_stretched and len(problem.queries) > SLAB_QUERIES:
         return Slabs(problem, SLAB_QUERIES, planner)
     return planner(problem)
+
+
+def _in_panels(schemes: list[Scheme], planner: Planner) -> Planner:
+    for scheme in reversed(schemes):
+        planner = Paneller(scheme, planner)
+    return planner
+
+
+def _unstretched_apart(problem: Problem) -> Plan:
+    """A surface has quick plans only for one tau, which most of its queries may have."""
+    is_plain = problem.queries.x[-1] == 1
+    if is_plain.all():
+        return plan(problem.at(Points(problem.x)))
+    return Shares(problem, is_plain, plan)
 
 
 def _on_tree(problem: Problem) -> Plan:

@@ -1,5 +1,6 @@
 """A fit with a fixed bandwidth, on complete rows."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -8,8 +9,9 @@ from lwr_cli.arrays import Array, known_sum
 from lwr_cli.core import robust
 from lwr_cli.core.engine import VALUE, Estimates, GlobalFit, Loads, Plan, Points, Wanted
 from lwr_cli.core.families import LEAST_SQUARES
-from lwr_cli.core.fitting import support
+from lwr_cli.core.fitting import ends, support
 from lwr_cli.core.fitting.data import Data
+from lwr_cli.core.fitting.gaps import Chords
 from lwr_cli.core.fitting.smoother import Smoother
 from lwr_cli.core.newton import MAX_ITERATIONS
 from lwr_cli.errors import InputError
@@ -85,6 +87,57 @@ class Curve:
         return self.at_rows(wanted) if queries is self.data.rows else self._solve(queries, wanted)
 
     def _solve(self, queries: Points, wanted: Wanted, plan: Plan | None = None) -> Estimates:
+        inside = self.inside(queries)
+        if inside is queries:
+            found = self._solve_inside(queries, wanted, plan)
+        else:
+            found = self._solve_past(queries, inside, wanted)
+        if self._may_be_in_gaps(queries) and len(within := self._chords.members(queries.x[0])):
+            edges = self._chords.edges
+            at_edges = self._solve_inside(edges, wanted)
+            chords = self._chords.at(queries.x[0, within], at_edges, self.widths(edges)[0])
+            found.fill(within, chords)
+        return found
+
+    def _may_be_in_gaps(self, queries: Points) -> bool:
+        if not self.settings.is_adaptive or self.data.axes > 1 or self.pooled:
+            return False
+        return queries is not self._kept
+
+    @cached_property
+    def _chords(self) -> Chords:
+        return Chords.of(self._kept.x[0], lambda at: self._solve_inside(at, VALUE).value)
+
+    @cached_property
+    def _kept(self) -> Points:
+        """The rows that hold the curve up. Those that a robust fit rejects do not."""
+        if self.robustness is None:
+            return self.data.counted_rows
+        kept = np.flatnonzero(self.data.counted & (self.robustness > 0))
+        return self.data.rows.take(kept) if len(kept) else self.data.counted_rows
+
+    def _solve_past(self, queries: Points, inside: Points, wanted: Wanted) -> Estimates:
+        at_ends = self._solve_inside(inside, wanted._replace(slope=True))
+        # About how far from the rows' centre the ends lie, as the polynomial's noise sees it.
+        lengths = np.minimum(self.widths(inside), 2 * self.data.rows.extent[:, None])
+        lengths /= max(self.smoother.degree, 1)
+        return ends.continued(at_ends, queries.x - inside.x, lengths, self.family, wanted)
+
+    def inside(self, queries: Points) -> Points:
+        """For an adaptive curve, the nearest points within the ends of the data."""
+        if not self.settings.is_adaptive:
+            return queries
+        low = self._kept.low
+        high = self._kept.high
+        if (low <= queries.low).all() and (queries.high <= high).all():
+            return queries
+        return Points(queries.x.clip(low[:, None], high[:, None]))
+
+    def widths(self, queries: Points) -> Array:
+        """The bandwidth along each axis at each query."""
+        return self.smoother.widths(self.inside(queries))
+
+    def _solve_inside(self, queries: Points, wanted: Wanted, plan: Plan | None = None) -> Estimates:
         smoother = self.smoother
         loads = self.loads(wanted)
         found = (plan or smoother.plan(loads.rows, queries)).solve(loads, wanted)

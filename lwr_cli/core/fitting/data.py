@@ -17,6 +17,7 @@ from lwr_cli.settings import Settings
 
 FAR_OFF = 1000  # values this many times further from zero than from each other are moved to it
 COLLINEAR = 1e-7  # as in R's lm
+LEAST_WORTH = 1e-9  # of a row, where there is no event at all
 STRIPED_ROWS = 2**15  # enough to tell a correlation within 0.01
 STRIPES = 16  # in each extent of x
 STRIPES_SAVE = 4  # they are used only where they leave one row in so many, or fewer
@@ -48,8 +49,9 @@ class Data:
         return _shifted(x, self.origin)
 
     def subset(self, kept: Array) -> "Data":
+        """`kept` are indices."""
         weights = None if self.weights is None else self.weights[kept]
-        return Data(Points(self.rows.x.compress(kept, axis=1)), self.y[kept], weights, self.origin)
+        return Data(self.rows.take(kept), self.y[kept], weights, self.origin)
 
     @property
     def axes(self) -> int:
@@ -101,9 +103,25 @@ class Data:
         return float(np.average(self.y, weights=self.weights))
 
     @cached_property
+    def counted_rows(self) -> Points:
+        return self.rows if self.counted.all() else self.rows.take(np.flatnonzero(self.counted))
+
+    @property
+    def box(self) -> Array:
+        """The least and the greatest x of the rows that have weight: (2, axes)."""
+        return np.array([self.counted_rows.low, self.counted_rows.high])
+
+    def row_worth(self, family: Family) -> float:
+        """What a typical row tells, up to 1 for a measurement. A rare event's rows tell little."""
+        if family.is_linear:
+            return 1.0
+        trials = self.precision.sum() / len(self.counted_rows)
+        return float(np.clip(2 * trials * family.variance(np.array(self.mean)), LEAST_WORTH, 1))
+
+    @cached_property
     def independent(self) -> list[int]:
         """The predictors that are neither constant nor a linear function of earlier ones."""
-        x = self.rows.x[:, self.counted] if self.is_weighted else self.rows.x
+        x = self.counted_rows.x
         found = _independent(thinned(x))
         return found if len(found) == len(x) else _independent(x)
 

@@ -1,5 +1,6 @@
 """A kind of local fit, and its way to the engine: tau or span becomes a bandwidth at each query."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,6 +11,7 @@ from lwr_cli.core.bandwidth import Bandwidth
 from lwr_cli.core.engine import Estimates, Loads, Plan, Points, Problem, Wanted
 from lwr_cli.core.families import FAMILIES, LEAST_SQUARES, Family
 from lwr_cli.core.fitting.data import Data
+from lwr_cli.core.fitting.widening import Widening
 from lwr_cli.core.kernels import KERNELS, Kernel
 from lwr_cli.core.lwr import Terms
 from lwr_cli.settings import Settings
@@ -25,6 +27,8 @@ class Smoother:
     kernel: Kernel
     family: Family
     terms: Terms
+    profile: Callable[[Array], Array] | None  # an adaptive tau's, with one predictor
+    widening: Widening | None  # and with several
 
     @classmethod
     def of(cls, data: Data, settings: Settings) -> "Smoother":
@@ -39,7 +43,11 @@ class Smoother:
             nearest = bandwidth.rows_in_span(float(settings.span or 1), len(rows))
         kernel = KERNELS[settings.kernel_name]
         family = FAMILIES[settings.family]
-        return cls(rows, scale, nearest, kernel, family, data.terms(settings.degree))
+        terms = data.terms(settings.degree)
+        widening = None
+        if settings.is_adaptive and data.axes > 1:
+            widening = Widening(data.counted_rows, scale, kernel, terms, data.row_worth(family))
+        return cls(rows, scale, nearest, kernel, family, terms, settings.profile, widening)
 
     @property
     def degree(self) -> int:
@@ -56,9 +64,16 @@ class Smoother:
 
     def bandwidth(self, queries: Points) -> Bandwidth:
         if not self.nearest:
-            return Bandwidth(self.scale)
+            stretch = self.widening.at(queries) if self.widening else None
+            return Bandwidth(self.scale, stretch, self.profile)
         radius = engine.nearest_distances(self.rows, queries, self.scale, self.nearest)
         return Bandwidth.of_radius(radius, self.scale, self.kernel)
+
+    def widths(self, queries: Points) -> Array:
+        """The bandwidth along each axis at each query."""
+        found = self.bandwidth(queries)
+        stretch = found.profile(queries.x[0]) if found.profile else found.stretch
+        return np.outer(found.scale, np.ones(len(queries)) if stretch is None else stretch)
 
     def plan(self, rows: Points, queries: Points, is_repeated: bool = False) -> Plan:
         """`rows` are the smoother's own, or pseudo-rows that stand for them."""

@@ -10,7 +10,8 @@ import numpy as np
 from lwr_cli.arrays import Array, known_sum
 from lwr_cli.core.engine import Points, Wanted
 from lwr_cli.core.fitting.curve import Curve
-from lwr_cli.core.inference.correlation import absorbed, serial_inflation
+from lwr_cli.core.inference.bias import bias_as_noise
+from lwr_cli.core.inference.correlation import absorbed, serial_inflation, tie_inflation
 from lwr_cli.core.inference.noise import SAMPLING, LocalMean, noise_window, standardised_residuals
 from lwr_cli.core.inputs import is_binary
 from lwr_cli.errors import InputError
@@ -35,8 +36,11 @@ class _LocalNoise(NamedTuple):
 
 
 class Uncertainty:
-    def __init__(self, curve: Curve) -> None:
+    def __init__(self, curve: Curve, is_automatic: bool) -> None:
+        """An automatic bandwidth leaves a bias about as large as the noise, which can be allowed
+        for. A given one may leave any bias, and that would pass for an effect that ties share."""
         self.curve = curve
+        self.is_automatic = is_automatic
         self.data = curve.data
         self.family = curve.family
 
@@ -74,12 +78,16 @@ class Uncertainty:
         if settings.interval == "prediction" and family.is_chance:
             raise InputError("A new binomial row is just 0 or 1. Use --interval confidence.")
         found = self.curve.estimate(queries, SAMPLING)
-        noise, factor, df = self._noise_at(queries, np.maximum(found.variance, 0), settings)
+        variance = np.maximum(found.variance, 0)
+        noise, factor, df = self._noise_at(queries, variance, settings)
         quantile = float(stdtrit(min(df, NORMAL_DF), (1 + settings.level) / 2))
         spread = family.variance(found.value)
-        se = np.sqrt(noise * factor * spread)
+        error = noise * factor  # the fit's mean square, over the family's variance
+        if self.is_automatic:
+            error += variance * np.nan_to_num(self._bias.at(queries)).clip(0)
+        se = np.sqrt(error * spread)
         if settings.interval == "prediction":
-            margin = quantile * np.sqrt(noise * (factor + 1 / weights))
+            margin = quantile * np.sqrt(error + noise / weights)
             margin[np.isinf(margin)] = np.nan
             centre = family.stabilise(found.value)
             return np.array([se, *map(family.unstabilise, (centre - margin, centre + margin))])
@@ -89,36 +97,58 @@ class Uncertainty:
         self._bound_limits(queries, found.value, band[1:], settings.level)
         return band
 
+    @cached_property
+    def _bias(self) -> LocalMean:
+        return bias_as_noise(self.curve)
+
     def _noise_at(
         self, queries: Points, factor: Array, settings: BandSettings
     ) -> tuple[Array | float, Array, float]:
         """The variance of a row, the fit's `factor` on it, and the df behind them."""
         constant = self.sigma**2
         df = np.inf if self.family.fixes_noise else self.residual_df
-        if settings.variance == "constant" or (self.family.fixes_noise and is_binary(self.data.y)):
+        if settings.variance == "constant":
             return constant, factor, df
+        if self.family.fixes_noise and is_binary(self.data.y):  # its mean fixes each row's noise
+            return constant, factor * self._tie_inflation, df
         local = self._local_noise
         least = 1 if self.family.fixes_noise else 0
-        noise = np.maximum(local.mean_square.at(queries) * local.restored, least)
+        noise = np.fmax(local.mean_square.at(queries) * local.restored, least)
         # However correlated the rows, their mean is no noisier than one of them.
         ceiling = np.maximum(factor, 1 / self.data.precision.mean())
         return noise, np.minimum(factor * local.inflation, ceiling), min(df, local.df)
 
     @cached_property
     def _local_noise(self) -> _LocalNoise:
-        residuals = np.where(self.kept, standardised_residuals(self.curve), np.nan)
+        residuals = self._residuals
         window = noise_window(self.curve)
-        mean_square = LocalMean(self.data, np.square(residuals), window)
-        share = 1 - self.residual_df / np.count_nonzero(self.kept)
-        inflation = 1.0
+        mean_square = LocalMean(self.data, np.square(residuals), window.settings)
+        share = self._share
+        inflation = self._tie_inflation
         if self.data.axes == 1:
             chosen, rows = self.data.stripes
             evened = residuals[chosen] / np.sqrt(mean_square.at(rows))
-            inflation = serial_inflation(rows, evened, share)
+            inflation *= serial_inflation(rows, evened, share * inflation)
         restored = (1 - absorbed(share, 1)) / (1 - absorbed(share, inflation))
         # Squares of correlated rows are correlated too, so they count as fewer.
         df = max(2, 2 * window.rows / (inflation + 1 / inflation))
         return _LocalNoise(mean_square, restored, inflation, df)
+
+    @cached_property
+    def _residuals(self) -> Array:
+        return np.where(self.kept, standardised_residuals(self.curve), np.nan)
+
+    @property
+    def _share(self) -> float:
+        """Of independent noise, that the fit would absorb."""
+        return float(1 - self.residual_df / np.count_nonzero(self.kept))
+
+    @cached_property
+    def _tie_inflation(self) -> float:
+        if not self.is_automatic:
+            return 1.0
+        chosen, rows = self.data.stripes
+        return tie_inflation(rows, self._residuals[chosen], self._share)
 
     def _bound_limits(self, queries: Points, fit: Array, edges: Array, level: float) -> None:
         """At a fit of 0 or 1 the link is infinite. Use the exact bound for no event in m rows."""

@@ -1,4 +1,4 @@
-"""Noise that is correlated along x: how much it widens a band, and whether a curve chases it."""
+"""Noise that tied or neighbouring rows share: how it widens a band, and whether a fit chases it."""
 
 from dataclasses import replace
 
@@ -17,6 +17,7 @@ ROUNDS = 4  # the share absorbed and the inflation each depend on the other, and
 PARTIAL_RANGE = (-0.9, 0.999)  # keeps one lag's factor finite and above 0
 PLAIN_PARTIAL = 0.15  # a later partial correlation counts above this
 PLAIN_ERRORS = 3  # and above so many of its standard errors
+LEAST_BETWEEN_DF = 10  # on fewer levels, a shared effect cannot be told from a curve's own misses
 RIDGE = 1e-9  # keeps the matrix of a perfect correlation invertible
 
 TURNS = 12  # a curve with fewer shows features, not cycles
@@ -30,6 +31,25 @@ STRONG = 0.5  # a correlation between neighbours
 def absorbed(share: float, inflation: float) -> float:
     """The share of the noise's variance that goes into the fit, given that of independent noise."""
     return min(share * inflation, MOST_ABSORBED)
+
+
+def tie_inflation(rows: Points, residuals: Array, share: float) -> float:
+    """How many times noisier the fit is because tied rows share their noise, as copies do. It is 1
+    unless an analysis of variance shows that plainly."""
+    known = np.isfinite(residuals)
+    places = rows.distinct.places[known]
+    counts = np.bincount(places)
+    points = np.count_nonzero(counts)
+    between_df = points - share * len(places)
+    within_df = len(places) - points
+    if between_df < LEAST_BETWEEN_DF or not within_df:
+        return 1.0
+    total = np.square(residuals[known]).sum()
+    between = np.sum(np.bincount(places, residuals[known]) ** 2 / np.maximum(counts, 1))
+    error = np.sqrt(2 / between_df + 2 / within_df)  # of the log of the ratio of their variances
+    if between / between_df <= np.exp(PLAIN_ERRORS * error) * (total - between) / within_df:
+        return 1.0
+    return max(1, float(between / between_df * (between_df + within_df) / total))
 
 
 def serial_inflation(rows: Points, residuals: Array, share: float) -> float:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lwr_cli.arrays import Array
+from lwr_cli.arrays import Array, thinned
 from lwr_cli.core.engine import NO_FIT, Points, Wanted
 from lwr_cli.core.fitting.curve import Curve
 from lwr_cli.core.fitting.data import Data
@@ -37,15 +37,22 @@ def standardised_residuals(curve: Curve) -> Array:
     return np.asarray((data.y - found.value) / np.sqrt(variance, out=variance))
 
 
+def own_window(curve: Curve) -> Settings:
+    """A local mean at the curve's bandwidth."""
+    settings = curve.settings
+    return Settings(settings.tau, settings.span, settings.kernel, 0, profile=settings.profile)
+
+
 def noise_window(curve: Curve) -> Window:
     """The curve's own tau if that holds enough rows everywhere, and else a span."""
     settings = curve.settings
     rows = len(curve.data.y)
     behind_a_fit = rows / max(curve.df(SAMPLING), 1)
     widest = curve.data.rows.extent / TAUS_IN_EXTENT
-    is_narrow = isinstance(settings.tau, tuple) and (np.array(settings.tau) <= widest).all()
+    glimpse = Points(thinned(curve.data.rows.x))
+    is_narrow = not settings.span and (curve.widths(glimpse).T <= widest).all()
     if is_narrow and np.nanmax(curve.leverages(SAMPLING)) < 1 / LEAST_ROWS:
-        return Window(Settings(tau=settings.tau, kernel=settings.kernel, degree=0), behind_a_fit)
+        return Window(own_window(curve), behind_a_fit)
     nearest = min(rows, max(LEAST_ROWS, min(2 * behind_a_fit, rows / SPANS_IN_ROWS)))
     return Window(Settings(tau=None, span=nearest / rows, degree=0), TRICUBE_SHARE * nearest)
 
@@ -53,12 +60,13 @@ def noise_window(curve: Curve) -> Window:
 class LocalMean:
     """The mean of the known `values` near each query, and of all where none is near."""
 
-    def __init__(self, data: Data, values: Array, window: Window) -> None:
+    def __init__(self, data: Data, values: Array, window: Settings) -> None:
         known = np.isfinite(values)
         source = Data(data.rows, values, None, data.origin)
         self.curve = None
         if known.any():
-            self.curve = Curve(source if known.all() else source.subset(known), window.settings)
+            kept = source if known.all() else source.subset(np.flatnonzero(known))
+            self.curve = Curve(kept, window)
 
     def at(self, queries: Points) -> Array:
         if not self.curve:

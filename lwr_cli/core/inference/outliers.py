@@ -65,7 +65,7 @@ class OutlierScores:
         plain = Curve(self.data, replace(chosen, robust=0), SAMPLING)
         plan = plain.smoother.plan(self.data.rows, self.data.rows)
         plain.at_rows(plan=plan)
-        self.window = noise_window(plain)
+        self.window = noise_window(plain).settings
         self.last = self._refit(plain, plan)
 
     @property

@@ -1,4 +1,4 @@
-"""Chooses the bandwidth: a scan from wide to narrow, then a refinement, on a log scale."""
+"""Chooses the bandwidth: on a few hundred pooled points, and on more only where they show more."""
 
 import math
 from dataclasses import replace
@@ -6,146 +6,118 @@ from dataclasses import replace
 import numpy as np
 
 from lwr_cli.arrays import Array, rounded
-from lwr_cli.core.fitting.curve import Curve, Refits
 from lwr_cli.core.fitting.data import Data
-from lwr_cli.core.fitting.serial import residual_correlation
-from lwr_cli.core.selection.scores import aicc
-from lwr_cli.core.selection.shortcuts import Trial, scorer
-from lwr_cli.progress import tracked
-from lwr_cli.settings import KernelName, Settings
+from lwr_cli.core.fitting.gaps import wide_gaps
+from lwr_cli.core.fitting.smoother import Smoother
+from lwr_cli.core.selection.adaptive import adapt
+from lwr_cli.core.selection.floor import Floor
+from lwr_cli.core.selection.judge import Judge
+from lwr_cli.core.selection.pilot import without_outliers
+from lwr_cli.core.selection.pooling import Pool
+from lwr_cli.core.selection.search import DIGITS, search, widest_taus
+from lwr_cli.settings import Settings
 
-DIGITS = 4  # of a bandwidth, so that the one that is reported is the one that is used
-BETTER = 1e-9  # a narrower bandwidth must win by this much
-GLOBAL_RANGES = 20  # at a tau of so many ranges of x, the fit is the global one
-FIRST_EXTENTS = 3  # the scan starts from a tau that spans the bulk of x
+FREE_DEGREES = (1, 2)
+MOST_CURVED_AXES = 3  # with more predictors, a local quadratic has too many terms to pay
 
-# The scan. With fewer rows the score is bumpier, so it takes shorter strides and waits longer.
-FEW_ROWS = 500
-MANY_ROWS = 50_000
-PATIENCE = ((FEW_ROWS, 8), (MANY_ROWS, 2), (math.inf, 1))  # up to so many rows, so many rises
-MOST_RISES = 24  # even while the residuals still show a cycle
-MOST_STRIDES = 100  # past the last digit of x
-HOPELESS = 3  # above the best aicc: twenty times the error
+# What a finer pool may show.
+PATTERN = 0.25  # a correlation between neighbours' misses; less cannot pay for a narrow curve
+PROBES = (6, 2)  # the taus of the narrow curves that are then tried, in steps between points
+CELLS_IN_EXTENT = 0.3  # of the cells along an axis of a surface
 
-# The refinement, in steps of log bandwidth.
-STRIDE_SHARES = (1 / 2, 1 / 8)  # for one bandwidth, which the scan has nearly found
-STEPS = (1.4, 0.7, 0.3, 0.1)  # for several, which the scan has moved only together
-QUICK_STEPS = (0.7, 0.25)  # and where each trial is slow
-QUICK_FROM_ROWS = 2000
-MOST_MOVES = 12  # downhill along one axis
-LEAST_GAIN = 0.1  # in aicc times the rows, where one df costs 2
-
-# The robust pilot is narrow enough to follow any curve, and wide enough to outvote a spike.
-PILOT_EXPONENT = 0.6  # its span has rows ** this
-PILOT_ROWS_A_TERM = 8
-PILOT_REFITS = 3
+# Data with next to no noise has no best bandwidth, so the search ends once the curve is close.
+CLOSE = 0.02  # its misses, as a share of a straight line's
+ALL_BIAS = 0.6  # their correlation
+LAST_NARROWING = 0.4  # leaves a quarter of the misses at a corner, and a fortieth elsewhere
 
 
 def choose_bandwidth(data: Data, settings: Settings) -> Settings:
-    """The settings, with "auto" replaced by the bandwidth of least aicc."""
+    """The settings, with an automatic bandwidth replaced by the one of least score."""
     if not settings.is_automatic:
         return settings
-    search = _Search(without_outliers(data, settings), replace(settings, robust=0))
-    steps = [share * search.stride for share in STRIDE_SHARES]
-    if len(search.best) > 1:
-        steps = list(STEPS if len(data.y) <= QUICK_FROM_ROWS else QUICK_STEPS)
-    for step in tracked([None, *steps], 1 + len(steps)):
-        if step is None:
-            search.scan()
-        else:
-            search.refine(step)
-    return replace(search.settings_at(search.best), robust=settings.robust)
+    plain = replace(settings, robust=0)
+    finest = Judge.of(without_outliers(data, settings), plain)
+    each = [plain]
+    if settings.is_degree_free and data.axes <= MOST_CURVED_AXES:
+        each = [replace(plain, degree=degree) for degree in FREE_DEGREES]
+    best = _best_surface(finest, each) if data.axes > 1 else _best_curve(finest, each, data.box)
+    return replace(best, robust=settings.robust)
 
 
-def without_outliers(data: Data, settings: Settings) -> Data:
-    """For a robust fit, the rows that a narrow robust pilot keeps. Only they are scored."""
-    if not settings.robust:
-        return data
-    rows = len(data.y)
-    nearest = max(rows**PILOT_EXPONENT, PILOT_ROWS_A_TERM * (1 + len(data.independent)))
-    kernel: KernelName = "gaussian" if data.axes == 1 else "tricube"  # whichever is faster
-    pilot = Settings(None, min(1.0, nearest / rows), kernel, robust=PILOT_REFITS)
-    robustness = Refits.of(data, pilot).robustness
-    return data if robustness is None else data.subset(robustness > 0)
+def _best_surface(finest: Judge, each: list[Settings]) -> Settings:
+    judges = finest.coarse_to_fine()
+    last = next(judges)
+    best = last.best([search(last, settings) for settings in each])
+    while not _is_resolved(best, last) and (finer := next(judges, None)):
+        best = finer.best([best, search(finer, each[-1])])
+        last = finer
+    return best
 
 
-class _Search:
-    """A position is log tau, one a predictor, or log span."""
+def _is_resolved(best: Settings, judge: Judge) -> bool:
+    """Whether a surface's bandwidth is wider than the cells of its pool."""
+    points = judge.pool.points
+    widths = Smoother.of(judge.data, replace(best, is_adaptive=False)).widths(points)
+    cells = points.extent / (CELLS_IN_EXTENT * math.sqrt(len(points)))
+    return bool((np.median(widths, axis=1) > cells).all())
 
-    def __init__(self, data: Data, settings: Settings) -> None:
-        self.data = data
-        self.settings = settings
-        self.rows = len(data.y)
-        self.stride = math.log(2) / (2 if self.rows <= FEW_ROWS else 1)
-        self.patience = next(rises for rows, rises in PATIENCE if self.rows <= rows)
-        self.try_out = scorer(data, settings)
-        rows = data.rows
-        self.ceiling = np.log(GLOBAL_RANGES * np.maximum(rows.high - rows.low, rows.extent))
-        self.start = np.log(FIRST_EXTENTS * rows.extent)
-        if settings.span:
-            self.ceiling = self.start = np.zeros(1)
-        self.best = self.ceiling
-        self.least = math.inf
-        self.scores: dict[Settings, float] = {}
 
-    def settings_at(self, position: Array) -> Settings:
-        values = tuple(rounded(value, DIGITS) for value in np.exp(position))
-        if self.settings.span:
-            return replace(self.settings, span=min(values[0], 1.0))
-        return replace(self.settings, tau=values)
+def _best_curve(finest: Judge, each: list[Settings], ends: Array) -> Settings:
+    judges = finest.coarse_to_fine()
+    last = next(judges)
+    edges = np.append(ends, wide_gaps(np.union1d(ends, finest.pool.x)))
+    candidates = [_chosen(last, settings, edges) for settings in each]
+    if each[0].is_adaptive:  # a mean of rungs is never quite straight
+        candidates.insert(0, replace(each[0], tau=tuple(widest_taus(last).tolist())))
+    best = last.best(candidates)
+    for judge in judges:
+        sketch = _sketch(last.pool.x, last.fit(best)[0], judge.pool)
+        if _is_close(judge, sketch):
+            return _narrowed(judge, best, edges)
+        if _shows_more(judge, best, sketch, each[-1].degree):
+            # Detail this fine stands far above the noise, where the higher degree wins.
+            best = judge.best([best, _chosen(judge, each[-1], edges)])
+            last = judge
+    return best
 
-    def score(self, position: Array) -> float:
-        settings = self.settings_at(np.minimum(position, self.ceiling))
-        if settings not in self.scores:
-            self._record(position)
-        return self.scores[settings]
 
-    def _record(self, position: Array) -> Trial:
-        position = np.minimum(position, self.ceiling)
-        trial = self.try_out(self.settings_at(position))
-        score = self.scores[trial.curve.settings] = aicc(*trial)
-        if score < self.least - BETTER:
-            self.best = position
-            self.least = score
-        return trial
+def _chosen(judge: Judge, settings: Settings, edges: Array) -> Settings:
+    if settings.is_adaptive and len(judge.pool) > 2:
+        return adapt(judge, settings, edges)
+    return search(judge, settings)
 
-    def scan(self) -> None:
-        """Narrow all the bandwidths together until nothing finer is left to find."""
-        curve = self._record(self.ceiling).curve
-        previous = self.score(self.ceiling)
-        rises = 0
-        for index in range(MOST_STRIDES):
-            position = self.start - index * self.stride
-            if not np.array_equal(position, self.ceiling):  # where a span's scan starts
-                curve = self._record(position).curve
-            score = self.score(position)
-            rises = rises + 1 if score > previous - BETTER else 0
-            if math.isinf(score) or score > self.least + HOPELESS or self._is_spent(curve, rises):
-                return
-            previous = score
 
-    def _is_spent(self, curve: Curve, rises: int) -> bool:
-        span = curve.settings.span
-        if span and float(span) * self.rows < 2:
-            return True
-        if rises < self.patience:
-            return False
-        if self.data.axes > 1 or rises > MOST_RISES:
-            return True
-        # A short cycle hides behind a rising score, but shows in the residuals.
-        correlation, pairs = residual_correlation(curve)
-        return correlation < 2 / math.sqrt(pairs)
+def _sketch(x: Array, fit: Array, pool: Pool) -> Array:
+    """A coarser pool's fit at these points, with no solve. Past its ends, it has no misses."""
+    sketch = np.interp(pool.x, x, fit, left=np.nan, right=np.nan)
+    return np.where(np.isnan(sketch), pool.y, sketch)
 
-    def refine(self, step: float) -> None:
-        """Along each axis, walk downhill, then try the lowest point of a parabola."""
-        for move in step * np.eye(len(self.best)):
-            for _ in range(MOST_MOVES):
-                centre = self.best
-                middle = self.least
-                above = self.score(centre + move)
-                below = self.score(centre - move)
-                if self.least > middle - LEAST_GAIN / self.rows or len(move) == 1:
-                    break
-            bend = above + below - 2 * middle
-            if math.isfinite(bend) and bend > 0:
-                self.score(centre + move * np.clip((below - above) / (2 * bend), -2, 2))
+
+def _shows_more(judge: Judge, best: Settings, sketch: Array, degree: int) -> bool:
+    """Whether the misses have a pattern that a narrow curve gains on, as it does not on serial
+    noise. The cheapest test comes first."""
+    if judge.correlation(sketch) < PATTERN:
+        return False
+    if judge.correlation(judge.fit(best)[0]) < PATTERN:
+        return False
+    spacing = float(np.median(np.diff(judge.pool.x)))
+    narrow = (Settings((spacing * steps,), degree=degree, family=best.family) for steps in PROBES)
+    return any(judge.score(probe) < judge.score(best) for probe in narrow)
+
+
+def _is_close(judge: Judge, fit: Array) -> bool:
+    pool = judge.pool
+    if not judge.family.is_linear or judge.correlation(fit) < ALL_BIAS:
+        return False
+    line, _ = judge.fit(Settings(tau=(math.inf,)))
+    curved, straight = np.square(pool.y - [fit, line]) @ pool.weights
+    return bool(curved < CLOSE**2 * straight)
+
+
+def _narrowed(judge: Judge, best: Settings, edges: Array) -> Settings:
+    if best.span:
+        return replace(best, span=rounded(LAST_NARROWING * float(best.span), DIGITS))
+    (taus,) = LAST_NARROWING * Smoother.of(judge.data, best).widths(judge.pool.points)
+    if best.is_adaptive:
+        return Floor(judge, best).settled(taus, edges)
+    return replace(best, tau=(rounded(taus[0], DIGITS),))

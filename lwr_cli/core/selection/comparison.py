@@ -10,9 +10,11 @@ from lwr_cli import limits
 from lwr_cli.arrays import rounded
 from lwr_cli.core.fitting.curve import LEVERAGE, Curve
 from lwr_cli.core.fitting.data import Data
-from lwr_cli.core.inputs import Sample, as_column, as_sample
+from lwr_cli.core.inputs import Sample, as_column, as_sample, usual_family
 from lwr_cli.core.selection import scores
-from lwr_cli.core.selection.auto import choose_bandwidth, without_outliers
+from lwr_cli.core.selection.auto import choose_bandwidth
+from lwr_cli.core.selection.judge import Judge
+from lwr_cli.core.selection.pilot import without_outliers
 from lwr_cli.core.selection.scores import Score
 from lwr_cli.errors import InputError
 from lwr_cli.parallel import computing
@@ -32,6 +34,7 @@ class Candidate:
     loo_mse: float
     aicc: float
     valid_mse: float | None
+    score: float
     best: bool = False
 
     @property
@@ -49,8 +52,9 @@ class Candidate:
         tau = self.settings.tau
         return math.prod(tau) ** (1 / len(tau)) if isinstance(tau, tuple) else self.span or 0
 
-    def score(self, criterion: Criterion) -> float:
-        value = {"aicc": self.aicc, "loo": self.loo_mse, "valid": self.valid_mse}[criterion]
+    def judged_by(self, criterion: Criterion) -> float:
+        named = {"aicc": self.aicc, "loo": self.loo_mse, "valid": self.valid_mse}
+        value = named.get(criterion, self.score)
         return math.inf if value is None or math.isnan(value) else value
 
 
@@ -84,14 +88,15 @@ def sweep(
     valid: tuple[ArrayLike, ArrayLike] | None = None,
     criterion: Criterion | None = None,
     kernel: KernelName | None = None,
-    degree: int = 1,
+    degree: int | None = None,
     robust: int = 0,
-    family: FamilyName = "gaussian",
+    family: FamilyName | None = None,
     weights: ArrayLike | None = None,
 ) -> Sweep:
     """Score each of `taus` or `spans`, or a range that suits the data. `valid` is (x, y)."""
-    shared = Settings(kernel=kernel, degree=degree, robust=robust, family=family)
     sample = as_sample(x, y, weights)
+    family = usual_family(sample.y, robust) if family is None else family
+    shared = Settings.of(None, None, kernel=kernel, degree=degree, robust=robust, family=family)
     held_out = None
     if valid is not None:
         valid_x = sample.like_x(valid[0])
@@ -104,7 +109,7 @@ def compare(
     sample: Sample, choices: list[Settings], valid: Sample | None, criterion: Criterion | None
 ) -> Sweep:
     """An automatic choice stands for a range around the bandwidth that it picks."""
-    criterion = criterion or ("valid" if valid else "aicc")
+    criterion = criterion or ("valid" if valid else "score")
     check_choice("criterion", criterion, Criterion)
     check_count("The number of bandwidths", len(choices), 1, limits.SWEEP_VALUES)
     if criterion == "valid" and not valid:
@@ -113,9 +118,9 @@ def compare(
     data, _ = Data.of(sample, choices[0])
     if choices[0].is_automatic:
         choices = _around(choose_bandwidth(data, choices[0]))
-    scored = without_outliers(data, choices[0])
-    found = [_score(data, scored, settings, valid) for settings in tracked(choices, len(choices))]
-    best = min(found, key=lambda candidate: (candidate.score(criterion), candidate.df))
+    judge = Judge.of(without_outliers(data, choices[0]), choices[0])
+    found = [_score(data, judge, settings, valid) for settings in tracked(choices, len(choices))]
+    best = min(found, key=lambda candidate: (candidate.judged_by(criterion), candidate.df))
     return Sweep([replace(candidate, best=candidate is best) for candidate in found], criterion)
 
 
@@ -127,8 +132,9 @@ def _around(chosen: Settings) -> list[Settings]:
     return chosen.each(None, sorted(spans))
 
 
-def _score(data: Data, scored: Data, settings: Settings, valid: Sample | None) -> Candidate:
-    """The criteria judge a robust fit by a plain one on the `scored` rows."""
+def _score(data: Data, judge: Judge, settings: Settings, valid: Sample | None) -> Candidate:
+    """The criteria judge a robust fit by a plain one on the rows that the `judge` has."""
+    scored = judge.data
     settings.check_predictors(data.axes)
     curve = Curve.fit(data, settings, LEVERAGE)
     score = Score.of(curve)
@@ -140,4 +146,5 @@ def _score(data: Data, scored: Data, settings: Settings, valid: Sample | None) -
         fit = curve.estimate(data.shifted(valid.x[:, places])).value
         valid_mse = scores.deviance_of(curve, held_out.y, fit, held_out.weights)
     loo_mse = scores.leave_one_out(judged)
-    return Candidate(settings, score.df, score.deviance, loo_mse, aicc, valid_mse)
+    per_row = judge.score(judged.settings) / len(scored.counted_rows)
+    return Candidate(settings, score.df, score.deviance, loo_mse, aicc, valid_mse, per_row)

@@ -7,15 +7,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lwr_cli.arrays import Array
+from lwr_cli.arrays import Array, thinned
 from lwr_cli.core.families import LEAST_MEAN, LEAST_SQUARES, TINY, Family
 from lwr_cli.core.fitting.curve import LEVERAGE, SOLVE_ROUNDING, Curve
+from lwr_cli.errors import InputError
 from lwr_cli.parallel import computing, over_chunks
+from lwr_cli.settings import Settings
 
 ALONE = 1e-7  # a leverage this near 1 leaves few digits, so the row is refitted while that is cheap
 NO_DIGITS = 1e-10  # and this near, it leaves none
 REFITTED_ROWS = 10**6  # over all such refits
 ROWS_A_REFIT = 10_000  # a small one still costs as much as so many rows
+
+EXACT = 1e-6  # of the scale of y: the solver promises no more
+LEAST_LOSS = 1.001  # a very wide tau differs from the line by less
+SCREENED_ROWS = 10_000  # tell a line's error within a few percent,
+PLAIN_WIN = 0.9  # so a curve with less than this share of it need not be compared on every row
 
 
 class Score(NamedTuple):
@@ -97,18 +104,52 @@ def _log_losses(y: Array, fit: Array) -> Array:
 
 
 def leave_one_out(curve: Curve) -> float:
+    """The mean deviance of the fits that each row gets without itself."""
+    return mean_deviance(curve.family, curve.data.y, left_out_fits(curve), curve.data.weights)
+
+
+def left_out_fits(curve: Curve) -> Array:
     """From the leverages: exact for least squares, and one Newton step for other families."""
     family = curve.family
     data = curve.data
     leverages = curve.leverages()
-    fit = curve.at_rows(LEVERAGE).value
-    pull = np.nan_to_num((data.y - fit) / family.variance(fit) * leverages / (1 - leverages))
-    without = np.where(leverages < 1 - NO_DIGITS, family.mean(family.link(fit) - pull), np.nan)
+    fits = curve.at_rows(LEVERAGE).value
+    without = np.empty(len(fits))
+
+    def fill(part: slice) -> None:
+        fit = fits[part]
+        leverage = leverages[part]
+        pull = (data.y[part] - fit) / family.variance(fit) * leverage / (1 - leverage)
+        pull[np.isnan(pull)] = 0
+        without[part] = family.mean(family.link(fit) - pull)
+
+    over_chunks(fill, len(fits))
     alone = np.flatnonzero(leverages > 1 - ALONE)
-    is_cheap = len(alone) * max(len(fit), ROWS_A_REFIT) <= REFITTED_ROWS
-    if is_cheap and np.count_nonzero(data.counted) > 1:
+    without[alone[leverages[alone] >= 1 - NO_DIGITS]] = np.nan
+    is_cheap = len(alone) * max(len(fits), ROWS_A_REFIT) <= REFITTED_ROWS
+    if is_cheap and len(data.counted_rows) > 1:
         without[alone] = [_refitted_without(curve, row) for row in alone.tolist()]
-    return deviance_of(curve, data.y, without, data.weights)
+    return fill_gaps(without, data.y, data.weights)
+
+
+def loses_to_a_line(curve: Curve, left_out: Array) -> bool:
+    """Whether the curve's `left_out` fits are further from the rows than a straight line's."""
+    data = curve.data
+    # Rows that a robust fit rejects would favour whichever fit they drag further.
+    weights = data.weights if curve.robustness is None else data.precision * curve.robustness
+    straight = Settings(tau=(math.inf,), family=curve.settings.family)
+    ours = mean_deviance(curve.family, data.y, left_out, weights)
+    if ours <= (EXACT * data.y_scale) ** 2:
+        return False
+    rows = replace(data, weights=weights)
+    try:
+        if len(data.y) > 2 * SCREENED_ROWS:
+            few = rows.subset(thinned(np.flatnonzero(rows.counted), SCREENED_ROWS))
+            if ours < PLAIN_WIN * leave_one_out(Curve(few, straight, LEVERAGE)):
+                return False
+        return ours > LEAST_LOSS * leave_one_out(Curve(rows, straight, LEVERAGE))
+    except InputError:  # there is no line to compare with
+        return False
 
 
 def _refitted_without(curve: Curve, row: int) -> float:

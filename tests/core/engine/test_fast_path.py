@@ -147,6 +147,6 @@ def test_a_span_whose_radius_is_set_by_one_far_row():
 
 def test_automatic_tau_on_tied_clusters():
     x, y = make("clusters", rows=20_000)
-    model, rows = fit(x.round(3), y), checked_rows(x)
+    model, rows = fit(x.round(3), y, "auto"), checked_rows(x)
     expected = oracle.fit(x.round(3), y, x[rows].round(3), tau=model.tau)
     assert_close(model.fitted[rows], expected, y)

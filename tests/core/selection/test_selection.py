@@ -1,11 +1,10 @@
 import numpy as np
 import oracle
 import pytest
-from designs import make
+from designs import make, serial
 
 from lwr_cli import synthetic
 from lwr_cli.core import fit, sweep
-from lwr_cli.core.selection import shortcuts
 
 
 def test_scores_follow_their_definitions():
@@ -32,7 +31,8 @@ def test_a_row_that_fixes_its_own_fit_is_still_left_out():
 
 
 @pytest.mark.parametrize(
-    ("criterion", "score"), [("aicc", "aicc"), ("loo", "loo_mse"), (None, "valid_mse")]
+    ("criterion", "score"),
+    [("score", "score"), ("aicc", "aicc"), ("loo", "loo_mse"), (None, "valid_mse")],
 )
 def test_the_criterion_picks_the_best(criterion, score):
     spans = [0.04, 0.07, 0.1, 0.15, 0.25, 0.9]
@@ -46,41 +46,84 @@ def test_a_row_with_no_fit_is_scored_against_the_mean():
     assert sweep(x, y, [0.1], valid=([50], [3]))[0].valid_mse == pytest.approx((3 - y.mean()) ** 2)
 
 
+def test_the_score_of_plain_noise_is_aicc_with_a_dearer_df():
+    x, y = make(rows=80, predictors=2)
+    for row in sweep(x, y, [0.8, 2, np.inf]):
+        cost = 2.4 * (row.df + 1) / (80 - row.df - 2)
+        assert row.score == pytest.approx(np.log(row.mse) + 1 + cost)
+
+
 @pytest.mark.parametrize("design", ["uniform", "normal", "gap", "ties", "epoch"])
-def test_auto_is_as_good_as_a_dense_search(design):
-    x, y = make(design, rows=120)
-    least = min(oracle.aicc(x, y, tau=tau) for tau in np.geomspace(0.1, 1, 12))
-    assert oracle.aicc(x, y, tau=fit(x, y).tau) < least + 1e-3
+@pytest.mark.parametrize("rows", [120, 2000])
+def test_auto_is_as_good_as_a_dense_sweep(design, rows):
+    x, y = make(design, rows)
+    found = sweep(x, y, [fit(x, y, "auto").tau, *np.geomspace(0.05, 1, 20)])
+    assert found[0].score < found.best.score + 3 / rows
 
 
-def test_auto_span_is_as_good_as_a_dense_search():
+def test_auto_span_is_as_good_as_a_dense_sweep():
     x, y = make(rows=120)
-    least = min(oracle.aicc(x, y, span=span) for span in np.geomspace(0.08, 1, 12))
-    assert oracle.aicc(x, y, span=fit(x, y, span="auto").span) < least + 0.01
+    found = sweep(x, y, spans=[fit(x, y, span="auto").span, *np.geomspace(0.08, 1, 12)])
+    assert found[0].score < found.best.score + 0.01
 
 
 def test_auto_follows_the_units_of_each_predictor():
     x, y = make(predictors=2)
-    scaled = np.divide(fit(x * [1e-6, 1e6], y).tau, [1e-6, 1e6])
-    assert scaled == pytest.approx(fit(x, y).tau, rel=0.02)
+    scaled = np.divide(fit(x * [1e-6, 1e6], y, "auto").tau, [1e-6, 1e6])
+    assert scaled == pytest.approx(fit(x, y, "auto").tau, rel=0.02)
 
 
-def test_auto_finds_a_short_cycle():
+AUTOMATIC = [{}, {"tau": "auto"}, {"span": "auto"}]
+
+
+@pytest.mark.parametrize("width", AUTOMATIC)
+def test_a_short_cycle_is_found(width):
     x = np.linspace(0, 1, 3000)
     truth = np.sin(400 * x)
-    model = fit(x, truth + np.random.default_rng(0).normal(0, 0.3, len(x)))
+    model = fit(x, truth + np.random.default_rng(0).normal(0, 0.3, len(x)), **width)
     assert np.std(model.fitted - truth) < 0.15
 
 
-def test_outliers_do_not_drive_a_robust_auto():
+@pytest.mark.parametrize("width", AUTOMATIC)
+@pytest.mark.parametrize(("rows", "predictors"), [(80, 1), (1500, 1), (200, 2)])
+def test_copies_of_rows_are_not_signal(width, rows, predictors):
+    x, y = make(rows=rows, predictors=predictors)
+    copied = fit(x.repeat(3, axis=0), y.repeat(3), **width)
+    assert copied.df == pytest.approx(fit(x, y, **width).df, rel=0.25)
+
+
+@pytest.mark.parametrize("width", AUTOMATIC)
+def test_serial_noise_is_not_signal(width):
+    assert 4 < fit(*serial(1000), **width).df < 16
+
+
+def test_a_sweep_does_not_chase_serial_noise_unless_asked_for_aicc():
+    taus = [0.01, 0.3, 3]
+    assert sweep(*serial(1000), taus).best.tau == 0.3
+    assert sweep(*serial(1000), taus, criterion="aicc").best.tau == 0.01
+
+
+def test_fast_waves_on_few_levels_are_signal():
+    random = np.random.default_rng(0)
+    x = random.integers(0, 25, 2000)
+    truth = np.sin(x * np.pi / 3)
+    fitted = fit(x, truth + random.normal(0, 0.3, len(x))).fitted
+    assert np.std(fitted - truth) < 0.3 * np.sqrt(2 * 25 / 2000)  # level means would give half
+
+
+def test_a_noisy_stretch_is_not_signal():
+    x = np.linspace(0, 1, 600)
+    noise = np.random.default_rng(0).normal(size=len(x)) * np.where(x > 0.85, 3, 0.05)
+    assert fit(x, np.sin(3 * x) + noise).df < 10
+
+
+@pytest.mark.parametrize("tau", ["auto", "adaptive"])
+def test_outliers_do_not_drive_a_robust_choice(tau):
     x, y = make(rows=400)
     spoiled = y + 40 * (np.arange(400) % 25 == 0)
-    assert fit(x, spoiled, robust=3).tau == pytest.approx(fit(x, y).tau, rel=0.3)
+    assert fit(x, spoiled, tau, robust=3).tau == pytest.approx(fit(x, y, tau).tau, rel=0.3)
 
 
-@pytest.mark.parametrize("family", ["gaussian", "binomial"])
-def test_condensed_scores_choose_the_same_tau(family, monkeypatch):
-    x, y = make(rows=8000, family=family)
-    expected = fit(x, y, family=family).tau
-    monkeypatch.setattr(shortcuts, "POOLED_FROM_ROWS", 0)
-    assert fit(x, y, family=family).tau == pytest.approx(expected, rel=1e-3)
+def test_a_corner_is_not_an_outlier():
+    x, y = synthetic.generate().values()
+    assert np.std(fit(x, y, robust=3).residuals) < 0.02

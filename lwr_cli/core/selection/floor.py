@@ -1,0 +1,86 @@
+"""The least tau that gives a steady fit at each x, and the smooth profile that keeps above it."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from lwr_cli.arrays import Array
+from lwr_cli.core import engine
+from lwr_cli.core.engine import Points
+from lwr_cli.core.fitting.profile import Profile
+from lwr_cli.core.kernels import GAUSSIAN, KERNELS
+from lwr_cli.core.selection.judge import Judge
+from lwr_cli.settings import Settings
+
+# Lengths are for the Gaussian kernel.
+DISTINCT = 4  # the x that a parabola needs, and one to spare
+DISTINCT_SHARE = 0.25  # of the distance to so many: on even x, half a step
+ROWS_A_TERM = 3
+ROWS_SHARE = 0.35  # of the distance to so many rows
+STEPS = (0, 0.04, 0.2, 0.5, 0.8, 0.96)  # where the floor is found, from one point to the next
+STEEPEST = 0.2  # the most that tau may rise in a unit of x; more gives the curve shoulders
+
+
+@dataclass(frozen=True, eq=False)
+class Floor:
+    judge: Judge
+    settings: Settings
+
+    @property
+    def reach(self) -> float:
+        """The kernel's bandwidth for a Gaussian's 1."""
+        kernel = KERNELS[self.settings.kernel_name]
+        return GAUSSIAN.bandwidths_in_radius / kernel.bandwidths_in_radius
+
+    def raised(self, taus: Array) -> Array:
+        """Taus at the pool's points, lifted smoothly over the floor."""
+        return np.asarray(np.hypot(taus, self._at_points))
+
+    def settled(self, taus: Array, edges: Array) -> Settings:
+        """The settings with these taus at the points. The rows have these further `edges`: their
+        ends, and those of their wide gaps."""
+        x = self.judge.pool.x
+        taus = _no_steeper(x, self.raised(taus), STEEPEST * self.reach)
+        stops = np.union1d(edges, x)
+        steps = np.append(stops[:-1, None] + np.outer(np.diff(stops), STEPS), stops[-1])
+        floor = np.maximum(self._at(steps), self.reach * _bridge(steps, stops))
+        least, profile = Profile.through(steps, np.maximum(np.interp(steps, x, taus), floor))
+        return replace(self.settings, tau=(least,), profile=profile)
+
+    @cached_property
+    def _at_points(self) -> Array:
+        return self._at(self.judge.pool.x)
+
+    def _at(self, x: Array) -> Array:
+        """Enough distinct x, and enough rows, for the polynomial."""
+        points = self.judge.pool.points
+        queries = Points(x[None])
+        distinct = min(max(DISTINCT, self.settings.degree + 2), len(points))
+        rows, needed = self._rows
+        to_distinct = engine.nearest_distances(points, queries, np.ones(1), distinct)
+        to_rows = engine.nearest_distances(rows, queries, np.ones(1), needed)
+        least = np.maximum(DISTINCT_SHARE * to_distinct, ROWS_SHARE * to_rows)
+        return np.asarray(self.reach * least)
+
+    @cached_property
+    def _rows(self) -> tuple[Points, int]:
+        """Enough of each point's rows to find the nearest, and how many are needed."""
+        pool = self.judge.pool
+        worth = self.judge.data.row_worth(self.judge.family)
+        needed = int(min(ROWS_A_TERM * (self.settings.degree + 1) / worth, pool.counts.sum()))
+        return Points(pool.x.repeat(np.minimum(pool.counts, needed).astype(int))[None]), needed
+
+
+def _bridge(x: Array, stops: Array) -> Array:
+    """Between two stops, a tau that reaches both, so that neither side is carried far alone."""
+    after = np.searchsorted(stops, x).clip(1, len(stops) - 1)
+    return np.asarray(np.sqrt(x - stops[after - 1]) * np.sqrt(stops[after] - x))
+
+
+def _no_steeper(x: Array, taus: Array, slope: float) -> Array:
+    """The highest taus under these that keep to the slope."""
+    ramp = slope * (x - x[len(x) // 2])
+    from_left = np.minimum.accumulate(taus - ramp) + ramp
+    from_right = np.minimum.accumulate((taus + ramp)[::-1])[::-1] - ramp
+    return np.asarray(np.minimum(from_left, from_right))

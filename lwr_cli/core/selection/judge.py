@@ -1,0 +1,214 @@
+"""Scores curves on pooled rows, without taking repeats, uneven noise or serial noise for signal.
+
+A score is minus twice the log-likelihood, plus a cost for each df, as in aicc. It is the least
+under three accounts of the noise:
+
+1. The rows are independent.
+2. The rows of one point share an effect, as copies do, so their scatter says nothing of the rest.
+3. Each point also carries over a share of its neighbour's noise: AR(1).
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from lwr_cli.arrays import Array, thinned
+from lwr_cli.core.engine import Loads
+from lwr_cli.core.families import FAMILIES, LEAST_MEAN, TINY, Family
+from lwr_cli.core.fitting.curve import LEVERAGE, Y_ROUNDING, Curve
+from lwr_cli.core.fitting.data import Data
+from lwr_cli.core.selection.pooling import COARSEST, Pool
+from lwr_cli.core.selection.unevenness import noise_shape, roughness
+from lwr_cli.settings import Settings
+
+DF_COST = 2.4  # aicc's is 2, which too often prefers a wiggle
+COSTLIER_FROM = (
+    8  # df along each axis. Past it the cost rises, as real noise is never quite what is assumed,
+)
+COSTLIER_POWER = 0.2  # by this power of df,
+COSTLIEST = 2.2  # up to this factor, so that a long series can still have many true cycles
+PART_COST = 6  # of each further part in the account of the noise
+MOST_CORRELATION = 0.8  # between neighbours of the coarsest pool: slower drift is signal
+PERFECT = 1e-6  # a residual under this share of the spread of y is as good as 0
+KEPT_FITS = 8  # a sweep may try a thousand, each as large as the data
+SCORE_DIGITS = 6  # past them, scores differ only by rounding
+SAMPLED_POINTS = 600  # with three predictors or more, where scoring every point is quadratic
+
+
+class Verdict(NamedTuple):
+    """For each of several curves."""
+
+    score: Array
+    noise: Array  # the variance of what each point adds, once the shape is allowed for
+    correlation: Array  # between neighbours
+
+
+@dataclass(frozen=True, eq=False)
+class Judge:
+    data: Data
+    family: Family
+    pool: Pool  # what curves are fitted to
+    rough: Array  # at each point, a sum of squares that tells the noise with no curve
+    ties: float = 0  # the df in the pool's scatter
+    _fits: dict[Settings, tuple[Array, Array]] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, data: Data, settings: Settings) -> "Judge":
+        """On the finest pool."""
+        family = FAMILIES[settings.family]
+        pool = Pool.of(data, data.centre(family))
+        return cls(data, family, pool, roughness(pool), pool.counts.sum() - len(pool))
+
+    def coarse_to_fine(self) -> Iterator["Judge"]:
+        for size in self.pool.sizes()[:-1]:
+            cells = self.pool.cells(size)
+            yield Judge(
+                self.data, self.family, self.pool.merged(cells), np.bincount(cells, self.rough)
+            )
+        yield self
+
+    @cached_property
+    def _loads(self) -> Loads:
+        pool = self.pool
+        y_scale = self.data.y_scale
+        return Loads.of(pool.points, pool.y, y_scale, pool.weights, None, self.family.is_rate)
+
+    def fit(self, settings: Settings) -> tuple[Array, Array]:
+        """A curve's fit, less the pool's centre, and its leverage at each point that is scored."""
+        if settings not in self._fits:
+            curve = Curve(self.data, settings, pooled=self._loads)
+            points = self._scored.points
+            found = curve.estimate(points, LEVERAGE)
+            leverages = self._scored.weights * curve.influence(points, found)
+            if len(self._fits) >= KEPT_FITS:
+                self._fits.clear()
+            self._fits[settings] = found.value - self.data.centre(self.family), leverages
+        return self._fits[settings]
+
+    def best(self, candidates: list[Settings]) -> Settings:
+        """The first of those with the least score."""
+        fits, leverages = map(np.array, zip(*map(self.fit, candidates), strict=True))
+        return candidates[int(self.verdict(fits, leverages).score.round(SCORE_DIGITS).argmin())]
+
+    def score(self, settings: Settings) -> float:
+        return float(self.verdict(*self.fit(settings)).score)
+
+    def misfits(self, fit: Array, correlation: Array | float = 0.0) -> Array:
+        """Each point's deviance over the shape of the noise, less what its neighbour explains."""
+        pool = self._scored
+        fit = self._filled(fit)
+        deviances = np.maximum(self.family.deviance(pool.y, fit), self._perfect)
+        deviances *= pool.weights / self._shape
+        if not np.any(correlation):
+            return np.asarray(deviances)
+        misses = np.copysign(np.sqrt(deviances), pool.y - fit)
+        rho = np.asarray(correlation)[..., None]
+        # Both directions of x count, so that neither is preferred.
+        backwards = _fresh(misses[..., ::-1], rho)[..., ::-1]
+        return np.asarray((_fresh(misses, rho) ** 2 + backwards**2) / 2)
+
+    def correlation(self, fit: Array) -> Array:
+        """Between the residuals of neighbours."""
+        residuals = self._residuals(fit)
+        products = (residuals[..., 1:] * residuals[..., :-1]).sum(axis=-1)
+        return np.asarray(products / (np.square(residuals).sum(axis=-1) + TINY))
+
+    def verdict(self, fit: Array, leverages: Array) -> Verdict:
+        """The last axis runs over the points."""
+        pool = self._scored
+        points = len(self.pool)
+        copies = points / len(pool)
+        rows = points + self.ties
+        df = copies * np.nansum(leverages, axis=-1)
+        between = copies * self.misfits(fit).sum(axis=-1)
+        within = copies * np.sum(pool.scatter / self._shape) + self.ties * self._perfect_row
+        dispersed = np.ones_like(between)
+        if self.family.fixes_noise:
+            alone = Verdict(between + self._df_cost(df, rows), dispersed, 0 * dispersed)
+            apart: float = PART_COST
+            # With few trials a point, a high deviance is no sign of extra noise. Pearson's sum is.
+            pearson = copies * np.square(self._residuals(fit)).sum(axis=-1)
+            dispersed = np.fmin(1, pearson / between)
+        else:
+            alone = self._with_own_scale(between + within, rows, df, dispersed)
+            apart = self.ties * (1 + math.log(within / self.ties)) + PART_COST if self.ties else 0
+        shared = self._with_own_scale(between, points, df, dispersed)
+        accounts = [alone, shared._replace(score=shared.score + apart)]
+        if pool.is_ordered:
+            most = MOST_CORRELATION ** min(1, COARSEST[1] / points)
+            correlation = self.correlation(fit).clip(0, most)
+            fresh = self.misfits(fit, correlation).sum(axis=-1)
+            if self.family.fixes_noise:  # neighbours explain only what the family cannot
+                fresh = np.maximum(fresh, np.minimum(between, points))
+            serial = self._with_own_scale(fresh, points, df, dispersed)
+            score = serial.score + apart + PART_COST - np.log1p(-(correlation**2))
+            accounts.append(Verdict(score, serial.noise, correlation))
+        table: Array = np.nan_to_num(np.array(accounts), nan=np.inf, posinf=np.inf)
+        best = np.take_along_axis(table, table[None, :, 0].argmin(axis=1)[None], axis=0)[0]
+        return Verdict(best[0] + copies * pool.counts @ np.log(self._shape), *best[1:])
+
+    def df_price(self, df: Array | float) -> Array:
+        ordinary = float(COSTLIER_FROM) ** min(self.data.axes, 2)
+        return np.asarray(DF_COST * np.clip((df / ordinary) ** COSTLIER_POWER, 1, COSTLIEST))
+
+    def _df_cost(self, df: Array, count: float) -> Array:
+        """With Hurvich, Simonoff and Tsai's correction for small samples."""
+        spare = count - df - 2
+        return np.where(spare > 0, self.df_price(df) * (df + 1) * count / spare, np.inf)
+
+    def _with_own_scale(self, total: Array, count: float, df: Array, dispersed: Array) -> Verdict:
+        """For `count` misfits of this `total`, of which the share `dispersed` tells their scale.
+        Counts can be noisier than their family says, but no quieter."""
+        noise = np.maximum(dispersed * total / count, 1 if self.family.fixes_noise else TINY)
+        score = total / noise + count * np.log(noise) + self._df_cost(df, count)
+        unbiased = noise if self.family.fixes_noise else noise * count / np.maximum(count - df, 1)
+        return Verdict(score, unbiased, np.zeros_like(score))
+
+    def _residuals(self, fit: Array) -> Array:
+        """Pearson's, which have mean 0 and an even size however few the trials."""
+        pool = self._scored
+        fit = self._filled(fit)
+        variances = np.maximum(self.family.variance(fit), LEAST_MEAN) * self._shape / pool.weights
+        return np.asarray((pool.y - fit) / np.sqrt(variances))
+
+    def _filled(self, fit: Array) -> Array:
+        """A point with no fit counts as predicted by the mean, so that skipping it never wins."""
+        return np.where(np.isfinite(fit), fit, self._mean)
+
+    @cached_property
+    def _scored(self) -> Pool:
+        if self.data.axes > 2:
+            return self.pool.take(thinned(np.arange(len(self.pool)), SAMPLED_POINTS))
+        return self.pool
+
+    @cached_property
+    def _shape(self) -> Array:
+        if self.pool.is_ordered:
+            return noise_shape(self.pool, self.rough, self.family)
+        return np.ones(len(self._scored))
+
+    @cached_property
+    def _mean(self) -> float:
+        return float(np.average(self.pool.y, weights=self.pool.weights))
+
+    @cached_property
+    def _perfect(self) -> float:
+        """Below it all fits are equally good, and the smoothest one wins."""
+        pool = self.pool
+        spread = np.average((pool.y - self._mean) ** 2, weights=pool.weights)
+        rounding = Y_ROUNDING * self.data.centre(self.family)
+        return max(PERFECT**2 * spread, rounding**2, TINY) * self.family.is_linear
+
+    @cached_property
+    def _perfect_row(self) -> float:
+        return float(self._perfect * self.pool.weights.sum() / self.pool.counts.sum())
+
+
+def _fresh(misses: Array, correlation: Array) -> Array:
+    """What each point adds to the noise that it carries over from the one before."""
+    first = np.sqrt(1 - correlation**2) * misses[..., :1]
+    return np.concatenate([first, misses[..., 1:] - correlation * misses[..., :-1]], axis=-1)

@@ -1,0 +1,137 @@
+"""Tied and neighbouring rows pooled into few points, so that trying many curves is cheap.
+
+Cells lie symmetrically in the range of x, so neither row order nor units change them.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from lwr_cli.arrays import Array
+from lwr_cli.core.engine import Points
+from lwr_cli.core.fitting.data import Data
+from lwr_cli.parallel import over_chunks
+
+COARSEST = {1: 200, 2: 1600}  # points, by predictors: enough for a curve of 60 df, or 20 by 20
+FINER = 4  # each further pool has so many times more points
+WORTH_MERGING = 1.5  # times fewer points
+FINEST = 2**15 - 1  # cells, where there are more than twice as many rows
+CROWDED = 32  # times its even share of the rows: such a cell is cut again
+CUTS = 3  # enough for a row 1e9 times further out than the rest
+BY_ROWS = 0.7  # cells are this much even in rows, and for the rest even in length
+OFF_GRID = math.pi / 1e4  # a margin that keeps the cells' edges off evenly spaced x
+
+
+@dataclass(frozen=True, eq=False)
+class Pool:
+    """With one predictor, the points are in rising order."""
+
+    points: Points
+    y: Array  # each point's mean, less a centre
+    weights: Array
+    counts: Array  # of rows
+    scatter: Array  # the weighted sum of squares of its rows about that mean
+
+    @classmethod
+    def of(cls, data: Data, centre: float) -> "Pool":
+        """The finest pool: tied rows, or the rows of a very short cell."""
+        if not data.counted.all():
+            data = data.subset(np.flatnonzero(data.counted))
+        if data.axes > 1 or len(data.y) <= 2 * FINEST or not data.independent:
+            x, _, cells = data.rows.distinct
+            counts, weights, y, squares = _sums(cells, data, centre, with_x=False)
+        else:
+            sums = _sums(_short_cells(data.rows), data, centre, with_x=True)
+            counts, weights, y, squares, lengths = sums.compress(sums[0] > 0, axis=1)
+            x = (data.rows.low + lengths / weights)[None]
+        means = y / weights
+        scatter = np.where(counts > 1, np.maximum(squares - y * means, 0), 0)
+        return cls(Points(x), means, weights, counts, scatter)
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    @property
+    def x(self) -> Array:
+        return np.asarray(self.points.x[0])
+
+    @property
+    def is_ordered(self) -> bool:
+        return len(self.points.x) == 1
+
+    def take(self, chosen: Array) -> "Pool":
+        columns = (self.y, self.weights, self.counts, self.scatter)
+        return Pool(self.points.take(chosen), *(column[chosen] for column in columns))
+
+    def sizes(self) -> list[int]:
+        """Of the pools worth making from this one, from the coarsest to itself."""
+        sizes = []
+        size = COARSEST.get(len(self.points.x), len(self))
+        while size * WORTH_MERGING < len(self):
+            sizes.append(size)
+            size *= FINER
+        return [*sizes, len(self)]
+
+    def cells(self, size: int) -> Array:
+        """Each point's number among about `size` cells."""
+        along = size ** (1 / len(self.points.x))
+        corners = np.round(self._positions * along * (1 - OFF_GRID))
+        keys = corners[-1] + (along + 2) * corners[:-1].sum(axis=0)
+        return np.asarray(np.unique(keys, return_inverse=True)[1])
+
+    def merged(self, cells: Array) -> "Pool":
+        """Scatter within a cell is partly the curve's own rise, so it is not kept."""
+        low = self.points.low[:, None]
+        weights = np.bincount(cells, self.weights)
+        columns = self.weights * np.vstack([self.y, self.points.x - low])
+        y, *x = (np.bincount(cells, column) / weights for column in columns)
+        counts = np.bincount(cells, self.counts)
+        return Pool(Points(np.array(x) + low), y, weights, counts, np.zeros(len(y)))
+
+    @cached_property
+    def _positions(self) -> Array:
+        """From -½ to ½ along each axis."""
+        positions = []
+        for x in self.points.x:
+            places = np.arange(len(x)) if self.is_ordered else np.unique(x, return_inverse=True)[1]
+            counts = np.bincount(places, self.counts)
+            by_rows = (np.cumsum(counts) - counts / 2)[places] / counts.sum()
+            by_length = np.nan_to_num((x - x.min()) / np.ptp(x), nan=0.5)
+            positions.append(BY_ROWS * by_rows + (1 - BY_ROWS) * by_length - 0.5)
+        return np.array(positions)
+
+
+def _sums(cells: Array, data: Data, centre: float, with_x: bool) -> Array:
+    """In each cell: the rows, and the weighted sums of 1, y, y² and perhaps x past the least."""
+    count = int(cells.max()) + 1
+
+    def in_chunk(part: slice) -> Array:
+        y = data.y[part] - centre
+        values = [y, y * y, *([data.rows.x[0, part] - data.rows.low] if with_x else [])]
+        rows = np.bincount(cells[part], minlength=count)
+        if data.weights is None:
+            return np.array([rows, rows, *(np.bincount(cells[part], v, count) for v in values)])
+        weighted = (data.weights[part] * value for value in [1, *values])
+        return np.array([rows, *(np.bincount(cells[part], v, count) for v in weighted)])
+
+    length = max(len(cells) // 2 + 1, count)
+    return np.asarray(np.sum(over_chunks(in_chunk, len(cells), length), axis=0))
+
+
+def _short_cells(rows: Points) -> Array:
+    """Even cells need no sort. Where rows crowd, each is cut again by its share of the rows."""
+    positions = rows.x[0] - rows.low
+    positions *= (FINEST - 2 * OFF_GRID) / (rows.high - rows.low)
+    positions += OFF_GRID
+    cells = positions.astype(np.intp)
+    for _ in range(CUTS):
+        parts = np.ceil(np.bincount(cells) * (FINEST / len(cells)))
+        if parts.max() <= CROWDED:
+            break
+        positions -= cells
+        positions *= parts[cells]
+        positions += (np.cumsum(parts) - parts)[cells]
+        cells = positions.astype(np.intp)
+    return np.asarray(cells)

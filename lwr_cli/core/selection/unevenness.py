@@ -1,0 +1,40 @@
+"""How the size of the noise changes along x. It is found before any curve, from the differences
+between neighbours: a pilot curve would hide the noise wherever it chased it."""
+
+import math
+
+import numpy as np
+
+from lwr_cli.arrays import Array
+from lwr_cli.core.families import AT_LIMIT, Family
+from lwr_cli.core.selection.pooling import Pool
+from lwr_cli.core.selection.windows import running_mean
+
+LEAST_WINDOW = 24  # rows to each side, which tell a variance to about a third
+QUIETEST = 0.05  # of the mean variance: a silent stretch would otherwise outvote all the rest
+PLAINLY_DISPERSED = 1.5  # times a family's own variance; less may be chance
+
+
+def roughness(pool: Pool) -> Array:
+    """For each point, a sum of as many squared errors as it has rows: its scatter, and its miss
+    from the line between its neighbours (Gasser, Sroka and Jennen-Steinmetz)."""
+    if not pool.is_ordered or len(pool) <= 2:
+        return pool.scatter
+    x = pool.x
+    variances = 1 / pool.weights
+    left = (x[2:] - x[1:-1]) / (x[2:] - x[:-2])
+    right = 1 - left
+    misses = left * pool.y[:-2] + right * pool.y[2:] - pool.y[1:-1]
+    factors = left**2 * variances[:-2] + right**2 * variances[2:] + variances[1:-1]
+    return np.asarray(pool.scatter + np.pad(misses**2 / factors, 1, mode="edge"))
+
+
+def noise_shape(pool: Pool, rough: Array, family: Family) -> Array:
+    """The variance near each point, as a multiple of the mean or of the family's own."""
+    window = max(LEAST_WINDOW, math.sqrt(pool.counts.sum()))
+    variances, means = running_mean(np.array([rough / pool.counts, pool.y]), pool.counts, window)
+    if family.fixes_noise:
+        dispersion = variances / np.maximum(family.variance(means), AT_LIMIT)
+        return np.asarray(np.maximum(dispersion / PLAINLY_DISPERSED, 1))
+    shape = variances / np.average(variances, weights=pool.counts)
+    return np.asarray(np.nan_to_num(shape, nan=1) + QUIETEST)

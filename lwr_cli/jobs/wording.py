@@ -1,0 +1,86 @@
+"""A job and its models in plain words, for summaries and titles."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from lwr_cli.arrays import Array, rounded
+from lwr_cli.core.model import Model
+from lwr_cli.core.selection.comparison import Candidate
+from lwr_cli.jobs.reading import Job
+from lwr_cli.text import listed, shortened
+
+FLAT_RANGES = 2  # at a tau of so many ranges of x, the eye cannot tell the fit from the global one
+ADAPTIVE_DIGITS = 2  # no such tau is ever typed back in
+# By degree: for one predictor, and for several.
+GLOBAL_SHAPES = [
+    ("a constant", "a constant"),
+    ("a straight line", "a plane"),
+    ("a parabola", "a quadratic surface"),
+    ("a cubic", "a cubic surface"),
+]
+LINKS = {"gaussian": "", "binomial": " in the log odds", "poisson": " in the log rate"}
+
+
+def subject(job: Job) -> str:
+    """Such as "hwy against displ by class"."""
+    training = job.training
+    predictors = listed((shortened(about.name, 24) for about in training.predictors), 3)
+    words = f"{shortened(training.response.name, 30)} against {predictors}"
+    if training.roles.by is None:
+        return words
+    return f"{words} by {shortened(training.table.names[training.roles.by], 24)}"
+
+
+def smoothness(job: Job, models: list[Model]) -> str:
+    """Such as "tau 0.1", "adaptive tau 0.1 to 0.4, degree 2" or "a straight line"."""
+    settings = job.settings
+    degrees = sorted({model.degree for model in models})
+    if settings.is_automatic and len(degrees) == 1 and all(map(_is_global, models)):
+        shape = GLOBAL_SHAPES[degrees[0]][len(job.training.predictors) > 1]
+        return shape + LINKS[settings.family] * bool(degrees[0]) + " for each" * job.is_grouped
+    if settings.is_adaptive:
+        words = f"adaptive {_adaptive_taus(job, models)}"
+    else:
+        words = bandwidths(job, models) + " (auto)" * settings.is_automatic
+    return words + f", degree {' or '.join(map(str, degrees))}" * (degrees != [1])
+
+
+def bandwidths(job: Job, chosen: Sequence[Model | Candidate]) -> str:
+    """Such as "tau 0.1", or "tau 0.1 to 0.4" where groups differ."""
+    if spans := [each.span for each in chosen if each.span]:
+        return f"span {_from_to(f'{min(spans):g}', f'{max(spans):g}')}"
+    taus = [each.settings.tau for each in chosen if isinstance(each.settings.tau, tuple)]
+    return _taus_from_to(job, min(taus), max(taus))
+
+
+def _adaptive_taus(job: Job, models: list[Model]) -> str:
+    """The range along a curve, or of the medians of surfaces. A tau that wide reads as inf."""
+    is_curve = len(job.training.predictors) == 1
+    taus = []
+    for model in models:
+        widest = FLAT_RANGES * _ranges(model)
+        for tau in model.tau_range if is_curve and model.tau_range else [model.tau]:
+            short = [rounded(width, ADAPTIVE_DIGITS) for width in np.atleast_1d(tau or 0)]
+            taus.append(tuple(np.where(short < widest, short, math.inf).tolist()))
+    return _taus_from_to(job, min(taus), max(taus))
+
+
+def _taus_from_to(job: Job, least: tuple[float, ...], most: tuple[float, ...]) -> str:
+    return f"tau {_from_to(','.join(job.spell_taus(least)), ','.join(job.spell_taus(most)))}"
+
+
+def _from_to(least: str, most: str) -> str:
+    return least if least == most else f"{least} to {most}"
+
+
+def _is_global(model: Model) -> bool:
+    least = model.tau_range[0] if model.tau_range else 0
+    return bool(np.all(least >= FLAT_RANGES * _ranges(model)) and model.tau_range)
+
+
+def _ranges(model: Model) -> Array:
+    x = model.sample.x
+    used = model.sample.usable
+    return np.asarray(np.ptp(x if used.all() else x[:, used], axis=1))
