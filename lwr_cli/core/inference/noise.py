@@ -50,7 +50,7 @@ def noise_window(curve: Curve) -> Window:
     behind_a_fit = rows / max(curve.df(SAMPLING), 1)
     widest = curve.data.rows.extent / TAUS_IN_EXTENT
     glimpse = Points(thinned(curve.data.rows.x))
-    is_narrow = not settings.span and (curve.widths(glimpse).T <= widest).all()
+    is_narrow = not settings.span and (curve.widths(glimpse).max(axis=1) <= widest).all()
     if is_narrow and np.nanmax(curve.leverages(SAMPLING)) < 1 / LEAST_ROWS:
         return Window(own_window(curve), behind_a_fit)
     nearest = min(rows, max(LEAST_ROWS, min(2 * behind_a_fit, rows / SPANS_IN_ROWS)))

@@ -35,7 +35,8 @@ LINE_RUNGS = 4  # in a mean of rungs, the line counts as so many times the next
 LOCAL_DF = 5  # the window reaches so many of the best rung's df to each side
 LOCAL_MARKUP = 1.25  # on the price of a df, as there are many chances to be fooled
 TEMPERATURE = 2.5  # a rung that scores worse by this has 1/e of the say
-MOST_LEVERAGE = 0.95  # keeps the cost of passing through a lone row finite
+MOST_LEVERAGE = 0.2  # a row's own leverage adds to its cost up to here; more would flatten few rows
+STEEPEST = 0.12  # the most that tau may rise in a unit of x; more gives the curve shoulders
 HOPELESS = 1e6  # no share counts for more, so that running sums keep their digits
 
 
@@ -47,7 +48,8 @@ def adapt(judge: Judge, settings: Settings, edges: Array) -> Settings:
     scores = _local_scores(judge, fits, leverages)
     say = np.exp((scores.min(axis=0) - scores) / TEMPERATURE)
     logs = np.log(np.minimum(rungs, LINE_RUNGS * rungs[1]))
-    return floor.settled(np.exp(np.average(logs, axis=0, weights=say)), edges)
+    taus = np.exp(np.average(logs, axis=0, weights=say))
+    return floor.settled(_no_steeper(judge.pool.x, taus, rungs[1], STEEPEST * floor.reach), edges)
 
 
 def _rungs(pool: Pool) -> Array:
@@ -98,3 +100,12 @@ def _local_scores(judge: Judge, fits: Array, leverages: Array) -> Array:
     shares = np.fmin(misfits + costs, HOPELESS)
     masses = np.fmax(leverages[best], 1 / HOPELESS)
     return np.asarray(running_mean(shares / masses, masses, LOCAL_DF) * min(LOCAL_DF, df))
+
+
+def _no_steeper(x: Array, taus: Array, rung: Array, slope: float) -> Array:
+    """The highest taus under these that keep to the slope, apart from widening as a `rung` does."""
+    ramp = slope * np.append(0, np.cumsum(2 * np.diff(x) / (rung[1:] + rung[:-1])))
+    heights = taus / rung
+    from_left = np.minimum.accumulate(heights - ramp) + ramp
+    from_right = np.minimum.accumulate((heights + ramp)[::-1])[::-1] - ramp
+    return np.asarray(rung * np.minimum(from_left, from_right))

@@ -27,7 +27,8 @@ CELLS_IN_EXTENT = 0.3  # of the cells along an axis of a surface
 
 # Data with next to no noise has no best bandwidth, so the search ends once the curve is close.
 CLOSE = 0.02  # its misses, as a share of a straight line's
-ALL_BIAS = 0.6  # their correlation
+QUIET = 0.3  # and the typical row's noise, as a share of them
+FEW_POINTS = 10  # with no more, noise cannot be told from the curve
 LAST_NARROWING = 0.4  # leaves a quarter of the misses at a corner, and a fortieth elsewhere
 
 
@@ -70,11 +71,11 @@ def _best_curve(finest: Judge, each: list[Settings], ends: Array) -> Settings:
     if each[0].is_adaptive:  # a mean of rungs is never quite straight
         candidates.insert(0, replace(each[0], tau=tuple(widest_taus(last).tolist())))
     best = last.best(candidates)
-    for judge in judges:
+    for judge in list(judges) or [last]:
         sketch = _sketch(last.pool.x, last.fit(best)[0], judge.pool)
         if _is_close(judge, sketch):
             return _narrowed(judge, best, edges)
-        if _shows_more(judge, best, sketch, each[-1].degree):
+        if judge is not last and _shows_more(judge, best, sketch, each[-1].degree):
             # Detail this fine stands far above the noise, where the higher degree wins.
             best = judge.best([best, _chosen(judge, each[-1], edges)])
             last = judge
@@ -107,11 +108,12 @@ def _shows_more(judge: Judge, best: Settings, sketch: Array, degree: int) -> boo
 
 def _is_close(judge: Judge, fit: Array) -> bool:
     pool = judge.pool
-    if not judge.family.is_linear or judge.correlation(fit) < ALL_BIAS:
+    misses = np.square(pool.y - fit) @ pool.weights
+    noise = np.median(judge.rough / pool.counts) * len(pool)
+    if not (judge.family.is_linear and len(pool) > FEW_POINTS and noise < QUIET**2 * misses):
         return False
     line, _ = judge.fit(Settings(tau=(math.inf,)))
-    curved, straight = np.square(pool.y - [fit, line]) @ pool.weights
-    return bool(curved < CLOSE**2 * straight)
+    return bool(misses < CLOSE**2 * np.square(pool.y - line) @ pool.weights)
 
 
 def _narrowed(judge: Judge, best: Settings, edges: Array) -> Settings:

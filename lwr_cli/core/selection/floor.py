@@ -17,9 +17,9 @@ from lwr_cli.settings import Settings
 DISTINCT = 4  # the x that a parabola needs, and one to spare
 DISTINCT_SHARE = 0.25  # of the distance to so many: on even x, half a step
 ROWS_A_TERM = 3
-ROWS_SHARE = 0.35  # of the distance to so many rows
+ROWS_SHARE = 0.33  # of the distance to so many rows
 STEPS = (0, 0.04, 0.2, 0.5, 0.8, 0.96)  # where the floor is found, from one point to the next
-STEEPEST = 0.2  # the most that tau may rise in a unit of x; more gives the curve shoulders
+LEDGE = 3  # taus into a wide gap before tau climbs, so that the climb spares the last rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,8 +41,9 @@ class Floor:
         """The settings with these taus at the points. The rows have these further `edges`: their
         ends, and those of their wide gaps."""
         x = self.judge.pool.x
-        taus = _no_steeper(x, self.raised(taus), STEEPEST * self.reach)
+        taus = self.raised(taus)
         stops = np.union1d(edges, x)
+        stops = _with_ledges(stops, np.interp(stops, x, taus) / self.reach)
         steps = np.append(stops[:-1, None] + np.outer(np.diff(stops), STEPS), stops[-1])
         floor = np.maximum(self._at(steps), self.reach * _bridge(steps, stops))
         least, profile = Profile.through(steps, np.maximum(np.interp(steps, x, taus), floor))
@@ -72,15 +73,14 @@ class Floor:
         return Points(pool.x.repeat(np.minimum(pool.counts, needed).astype(int))[None]), needed
 
 
+def _with_ledges(stops: Array, taus: Array) -> Array:
+    after = stops[:-1] + LEDGE * taus[:-1]
+    before = stops[1:] - LEDGE * taus[1:]
+    is_wide = before - after > np.diff(stops) / 2
+    return np.unique(np.r_[stops, after[is_wide], before[is_wide]])
+
+
 def _bridge(x: Array, stops: Array) -> Array:
     """Between two stops, a tau that reaches both, so that neither side is carried far alone."""
     after = np.searchsorted(stops, x).clip(1, len(stops) - 1)
     return np.asarray(np.sqrt(x - stops[after - 1]) * np.sqrt(stops[after] - x))
-
-
-def _no_steeper(x: Array, taus: Array, slope: float) -> Array:
-    """The highest taus under these that keep to the slope."""
-    ramp = slope * (x - x[len(x) // 2])
-    from_left = np.minimum.accumulate(taus - ramp) + ramp
-    from_right = np.minimum.accumulate((taus + ramp)[::-1])[::-1] - ramp
-    return np.asarray(np.minimum(from_left, from_right))

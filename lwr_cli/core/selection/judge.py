@@ -22,17 +22,19 @@ from lwr_cli.core.families import FAMILIES, LEAST_MEAN, TINY, Family
 from lwr_cli.core.fitting.curve import LEVERAGE, Y_ROUNDING, Curve
 from lwr_cli.core.fitting.data import Data
 from lwr_cli.core.selection.pooling import COARSEST, Pool
-from lwr_cli.core.selection.unevenness import noise_shape, roughness
+from lwr_cli.core.selection.unevenness import hum, is_silent, noise_shape, roughness
 from lwr_cli.settings import Settings
 
 DF_COST = 2.4  # aicc's is 2, which too often prefers a wiggle
 COSTLIER_FROM = (
     8  # df along each axis. Past it the cost rises, as real noise is never quite what is assumed,
 )
-COSTLIER_POWER = 0.2  # by this power of df,
+COSTLIER_POWER = 0.25  # by this power of df,
 COSTLIEST = 2.2  # up to this factor, so that a long series can still have many true cycles
 PART_COST = 6  # of each further part in the account of the noise
 MOST_CORRELATION = 0.8  # between neighbours of the coarsest pool: slower drift is signal
+SATURATED = 0.9  # df, as a share of the points, at which a curve all but passes through them
+MOST_LEVELS = 30  # so many values of x, each with many rows, may each have a mean of their own
 PERFECT = 1e-6  # a residual under this share of the spread of y is as good as 0
 KEPT_FITS = 8  # a sweep may try a thousand, each as large as the data
 SCORE_DIGITS = 6  # past them, scores differ only by rounding
@@ -103,13 +105,13 @@ class Judge:
         fit = self._filled(fit)
         deviances = np.maximum(self.family.deviance(pool.y, fit), self._perfect)
         deviances *= pool.weights / self._shape
-        if not np.any(correlation):
-            return np.asarray(deviances)
-        misses = np.copysign(np.sqrt(deviances), pool.y - fit)
-        rho = np.asarray(correlation)[..., None]
-        # Both directions of x count, so that neither is preferred.
-        backwards = _fresh(misses[..., ::-1], rho)[..., ::-1]
-        return np.asarray((_fresh(misses, rho) ** 2 + backwards**2) / 2)
+        if np.any(correlation):
+            misses = np.copysign(np.sqrt(deviances), pool.y - fit)
+            rho = np.asarray(correlation)[..., None]
+            # Both directions of x count, so that neither is preferred.
+            backwards = _fresh(misses[..., ::-1], rho)[..., ::-1]
+            deviances = (_fresh(misses, rho) ** 2 + backwards**2) / 2
+        return np.asarray(deviances + self._hum / self._shape)
 
     def correlation(self, fit: Array) -> Array:
         """Between the residuals of neighbours."""
@@ -125,7 +127,6 @@ class Judge:
         rows = points + self.ties
         df = copies * np.nansum(leverages, axis=-1)
         between = copies * self.misfits(fit).sum(axis=-1)
-        within = copies * np.sum(pool.scatter / self._shape) + self.ties * self._perfect_row
         dispersed = np.ones_like(between)
         if self.family.fixes_noise:
             alone = Verdict(between + self._df_cost(df, rows), dispersed, 0 * dispersed)
@@ -134,8 +135,12 @@ class Judge:
             pearson = copies * np.square(self._residuals(fit)).sum(axis=-1)
             dispersed = np.fmin(1, pearson / between)
         else:
+            within = copies * self._within
             alone = self._with_own_scale(between + within, rows, df, dispersed)
             apart = self.ties * (1 + math.log(within / self.ties)) + PART_COST if self.ties else 0
+        # However well its rows agree, a curve through each of many points has smoothed nothing.
+        is_smooth = df < max(MOST_LEVELS, SATURATED * points)
+        alone = alone._replace(score=np.where(is_smooth, alone.score, np.inf))
         shared = self._with_own_scale(between, points, df, dispersed)
         accounts = [alone, shared._replace(score=shared.score + apart)]
         if pool.is_ordered:
@@ -156,9 +161,9 @@ class Judge:
         return np.asarray(DF_COST * np.clip((df / ordinary) ** COSTLIER_POWER, 1, COSTLIEST))
 
     def _df_cost(self, df: Array, count: float) -> Array:
-        """With Hurvich, Simonoff and Tsai's correction for small samples."""
-        spare = count - df - 2
-        return np.where(spare > 0, self.df_price(df) * (df + 1) * count / spare, np.inf)
+        """A df costs more as few are left. aicc's factor has no root, and flattens short series."""
+        spare = count - df - 1
+        return np.where(spare > 0, self.df_price(df) * (df + 1) * np.sqrt(count / spare), np.inf)
 
     def _with_own_scale(self, total: Array, count: float, df: Array, dispersed: Array) -> Verdict:
         """For `count` misfits of this `total`, of which the share `dispersed` tells their scale.
@@ -186,8 +191,12 @@ class Judge:
         return self.pool
 
     @cached_property
+    def _has_shape(self) -> bool:
+        return self.pool.is_ordered and not is_silent(self.pool, self.rough, self._spread)
+
+    @cached_property
     def _shape(self) -> Array:
-        if self.pool.is_ordered:
+        if self._has_shape:
             return noise_shape(self.pool, self.rough, self.family)
         return np.ones(len(self._scored))
 
@@ -196,16 +205,26 @@ class Judge:
         return float(np.average(self.pool.y, weights=self.pool.weights))
 
     @cached_property
-    def _perfect(self) -> float:
-        """Below it all fits are equally good, and the smoothest one wins."""
-        pool = self.pool
-        spread = np.average((pool.y - self._mean) ** 2, weights=pool.weights)
-        rounding = Y_ROUNDING * self.data.centre(self.family)
-        return max(PERFECT**2 * spread, rounding**2, TINY) * self.family.is_linear
+    def _spread(self) -> float:
+        return math.sqrt(np.average((self.pool.y - self._mean) ** 2, weights=self.pool.weights))
 
     @cached_property
-    def _perfect_row(self) -> float:
-        return float(self._perfect * self.pool.weights.sum() / self.pool.counts.sum())
+    def _perfect(self) -> float:
+        """Below it all fits are equally good, and the smoothest one wins."""
+        rounding = Y_ROUNDING * self.data.centre(self.family)
+        return max((PERFECT * self._spread) ** 2, rounding**2, TINY) * self.family.is_linear
+
+    @cached_property
+    def _hum(self) -> float:
+        return hum(self.pool, self.rough) if self._has_shape and self.family.is_linear else 0
+
+    @cached_property
+    def _within(self) -> float:
+        """The misfit of tied rows about their own mean."""
+        pool = self._scored
+        least = self._hum + self._perfect * pool.weights / pool.counts
+        scatter = pool.scatter + least * (pool.counts - 1) * bool(self.ties)
+        return max(float(np.sum(scatter / self._shape)), TINY)
 
 
 def _fresh(misses: Array, correlation: Array) -> Array:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from lwr_cli.arrays import Array, rounded
-from lwr_cli.core.selection.judge import Judge
+from lwr_cli.core.selection.judge import SATURATED, Judge
 from lwr_cli.progress import tracked
 from lwr_cli.settings import Settings
 
@@ -20,7 +20,6 @@ FIRST_EXTENTS = 3  # the scan starts from a tau that spans the bulk of x
 STRIDE = math.log(2)
 PATIENCE = ((500, 4), (50_000, 2), (math.inf, 1))  # up to so many points, so many rises
 MOST_STRIDES = 100  # past the last digit of x
-SATURATED = 0.9  # df, as a share of the points
 
 # The refinement, in steps of log bandwidth.
 ONE_STEPS = (STRIDE / 2, STRIDE / 8)  # for one bandwidth, which the scan has nearly found

@@ -11,7 +11,10 @@ from lwr_cli.core.selection.pooling import Pool
 from lwr_cli.core.selection.windows import running_mean
 
 LEAST_WINDOW = 24  # rows to each side, which tell a variance to about a third
-QUIETEST = 0.05  # of the mean variance: a silent stretch would otherwise outvote all the rest
+HUM = 0.05  # of the mean variance is added to all noise, or a silent stretch would outvote the rest
+SILENT = 1e-3  # of the spread of y: where most rows are this smooth, there is no noise at all
+MOST = 0.75  # the share of the rows that must be
+LEVEL = 1e-12  # rows smoother than this share of it repeat one value, as rare events' zeros do
 PLAINLY_DISPERSED = 1.5  # times a family's own variance; less may be chance
 
 
@@ -29,6 +32,18 @@ def roughness(pool: Pool) -> Array:
     return np.asarray(pool.scatter + np.pad(misses**2 / factors, 1, mode="edge"))
 
 
+def is_silent(pool: Pool, rough: Array, spread: float) -> bool:
+    """Whether the rows have no noise, so that what is rough is the curve itself."""
+    sizes = np.sqrt(rough / pool.weights)
+    sizes = sizes[sizes > LEVEL * spread]
+    return bool(len(sizes) and np.quantile(sizes, MOST) < SILENT * spread)
+
+
+def hum(pool: Pool, rough: Array) -> float:
+    """The variance that is added to that of each row, both as expected and as seen."""
+    return float(HUM * rough.sum() / pool.counts.sum())
+
+
 def noise_shape(pool: Pool, rough: Array, family: Family) -> Array:
     """The variance near each point, as a multiple of the mean or of the family's own."""
     window = max(LEAST_WINDOW, math.sqrt(pool.counts.sum()))
@@ -36,5 +51,5 @@ def noise_shape(pool: Pool, rough: Array, family: Family) -> Array:
     if family.fixes_noise:
         dispersion = variances / np.maximum(family.variance(means), AT_LIMIT)
         return np.asarray(np.maximum(dispersion / PLAINLY_DISPERSED, 1))
-    shape = variances / np.average(variances, weights=pool.counts)
-    return np.asarray(np.nan_to_num(shape, nan=1) + QUIETEST)
+    variances += hum(pool, rough)
+    return np.asarray(np.nan_to_num(variances / np.average(variances, weights=pool.counts), nan=1))

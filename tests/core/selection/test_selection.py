@@ -46,10 +46,10 @@ def test_a_row_with_no_fit_is_scored_against_the_mean():
     assert sweep(x, y, [0.1], valid=([50], [3]))[0].valid_mse == pytest.approx((3 - y.mean()) ** 2)
 
 
-def test_the_score_of_plain_noise_is_aicc_with_a_dearer_df():
+def test_the_score_of_plain_noise_follows_its_definition():
     x, y = make(rows=80, predictors=2)
     for row in sweep(x, y, [0.8, 2, np.inf]):
-        cost = 2.4 * (row.df + 1) / (80 - row.df - 2)
+        cost = 2.4 * (row.df + 1) / np.sqrt(80 * (80 - row.df - 1))
         assert row.score == pytest.approx(np.log(row.mse) + 1 + cost)
 
 
