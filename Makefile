@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test draws bench scaling coverage docs
+.PHONY: demo test draws quality bench scaling coverage docs
 
 demo: $(VENV)/.has-lwr
 	$(BIN)/lwr plot sample_data/log.csv --tau 0.1 -o demo.png
@@ -16,6 +16,10 @@ test: $(VENV)/.has-test $(VENV)/.has-lint
 DRAWS ?= 2000
 draws: $(VENV)/.has-test
 	$(BIN)/pytest -q -n auto tests/core/engine/test_properties.py --draws $(DRAWS)
+
+# SUITES picks columns of the table: make quality SUITES="curves poisson"
+quality: $(VENV)/.has-lwr
+	$(BIN)/python -m benchmarks.quality $(SUITES)
 
 # JOBS picks rows of the table by words in their names: make bench JOBS="1e6 span"
 bench: $(VENV)/.has-bench

@@ -30,10 +30,12 @@ class Job(NamedTuple):
     peer: Callable
     goal: int
     ours: Callable | None = None
+    has_noise: bool = True
 
 
 command = peers.process(COMMAND, "fit", "in.csv", "--tau", "0.1", "-o", "out.csv")
 LOWESS, TAU = {"span": 0.1, "robust": 3}, {"tau": 0.1}
+DPILL = "R dpill + locpoly + approx", peers.in_r("dpill", "KernSmooth")
 JOBS = [
     Job(
         "1e6 rows, tau 0.1",
@@ -43,15 +45,10 @@ JOBS = [
         peers.in_r("locpoly", "KernSmooth"),
         2,
     ),
-    Job(
-        "1e6 rows, auto",
-        (10**6, 1),
-        {},
-        "R dpill + locpoly + approx",
-        peers.in_r("dpill", "KernSmooth"),
-        2,
-    ),
-    Job("1e3 rows, auto", (10**3, 1), {}, "statsmodels KernelReg", peers.kernel_reg(None), 50),
+    Job("1e6 rows, default", (10**6, 1), {}, *DPILL, 2),
+    Job("1e6 rows, default, no noise", (10**6, 1), {}, *DPILL, 2, has_noise=False),
+    Job("1e6 rows, auto", (10**6, 1), {"tau": "auto"}, *DPILL, 2),
+    Job("1e3 rows, default", (10**3, 1), {}, "statsmodels KernelReg", peers.kernel_reg(None), 50),
     Job("1e6 rows, span 0.1, 3 refits", (10**6, 1), LOWESS, "fastlowess", peers.fast_lowess(), 2),
     Job(
         "1e4 rows, span 0.1, 3 refits",
@@ -132,7 +129,7 @@ JOBS = [
 
 def call(x, y, settings):
     seconds, (model, fitted) = peers.timed(lambda: ((m := fit(x, y, **settings)), m.fitted), 3)
-    return peers.Result(seconds, fitted, {"tau": model.tau})
+    return peers.Result(seconds, fitted, {"tau": model.tau, "model": model})
 
 
 def error(x, y, result, settings):
@@ -146,11 +143,19 @@ def error(x, y, result, settings):
     if settings.get("tau") == np.inf:
         rows = rows[:2]
     define = oracle.likelihood_fit if "family" in options else oracle.fit
-    return np.abs(define(x, y, x[rows], **options) - result.fit[rows]).max() / y.std()
+    model = options.pop("model", None)
+    if model and not settings:  # each row has its own tau
+        pairs = zip(x[rows], model.tau_at(x[rows]), strict=True)
+        exact = np.hstack([define(x, y, [at], tau=tau, degree=model.degree) for at, tau in pairs])
+    else:
+        exact = define(x, y, x[rows], **options)
+    return np.abs(exact - result.fit[rows]).max() / y.std()
 
 
 def measure(job):
     x, y = designs.make("uniform", *job.shape, job.settings.get("family", "gaussian"))
+    if not job.has_noise:
+        y = np.sin(2 * x[:, 0])
     ours, theirs = [], []
     for _ in range(ROUNDS):
         ours.append(job.ours(x, y, 3) if job.ours else call(x, y, job.settings))

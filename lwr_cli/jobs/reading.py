@@ -45,11 +45,11 @@ class Job:
         other.check(Settings(family=self.settings.family))
         return other
 
-    def spell_taus(self, taus: tuple[float, ...]) -> list[str]:
+    def spell_taus(self, taus: tuple[float, ...], digits: int = 4) -> list[str]:
         dated = [bool(predictor.calendar) for predictor in self.training.predictors]
         if len(taus) < len(dated):
             dated = [all(dated)]
-        return [spell_width(tau, is_date) for tau, is_date in zip(taus, dated, strict=True)]
+        return [spell_width(*pair, digits) for pair in zip(taus, dated, strict=True)]
 
     def each_group(
         self, task: Callable[[str, Sample], Result], others: list[str]

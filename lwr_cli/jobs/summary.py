@@ -41,8 +41,8 @@ def _trend_hint(run: Run) -> list[str]:
             if model.span:
                 option = f"--span {min(1, rounded(TREND_WIDER * model.span, 1)):g}"
             else:
-                tau = rounded(TREND_WIDER * float(np.max(model.tau or 0)), 1)
-                option = f"--tau {run.job.spell_taus((tau,))[0]}"
+                tau = TREND_WIDER * float(np.max(model.tau or 0))
+                option = f"--tau {run.job.spell_taus((tau,), digits=1)[0]}"
             return [f"The curve follows short cycles. For the trend alone, try {option}."]
     return []
 

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lwr_cli.arrays import Array, rounded
+from lwr_cli.arrays import Array
 from lwr_cli.core.model import Model
 from lwr_cli.core.selection.comparison import Candidate
+from lwr_cli.core.selection.search import DIGITS
 from lwr_cli.jobs.reading import Job
 from lwr_cli.text import listed, shortened
 
@@ -52,7 +53,7 @@ def bandwidths(job: Job, chosen: Sequence[Model | Candidate]) -> str:
     if spans := [each.span for each in chosen if each.span]:
         return f"span {_from_to(f'{min(spans):g}', f'{max(spans):g}')}"
     taus = [each.settings.tau for each in chosen if isinstance(each.settings.tau, tuple)]
-    return _taus_from_to(job, min(taus), max(taus))
+    return _taus_from_to(job, taus, DIGITS)
 
 
 def _adaptive_taus(job: Job, models: list[Model]) -> str:
@@ -62,13 +63,14 @@ def _adaptive_taus(job: Job, models: list[Model]) -> str:
     for model in models:
         widest = FLAT_RANGES * _ranges(model)
         for tau in model.tau_range if is_curve and model.tau_range else [model.tau]:
-            short = [rounded(width, ADAPTIVE_DIGITS) for width in np.atleast_1d(tau or 0)]
-            taus.append(tuple(np.where(short < widest, short, math.inf).tolist()))
-    return _taus_from_to(job, min(taus), max(taus))
+            widths = np.atleast_1d(tau or 0)
+            taus.append(tuple(np.where(widths < widest, widths, math.inf).tolist()))
+    return _taus_from_to(job, taus, ADAPTIVE_DIGITS)
 
 
-def _taus_from_to(job: Job, least: tuple[float, ...], most: tuple[float, ...]) -> str:
-    return f"tau {_from_to(','.join(job.spell_taus(least)), ','.join(job.spell_taus(most)))}"
+def _taus_from_to(job: Job, taus: list[tuple[float, ...]], digits: int) -> str:
+    least, most = (",".join(job.spell_taus(end(taus), digits)) for end in (min, max))
+    return f"tau {_from_to(least, most)}"
 
 
 def _from_to(least: str, most: str) -> str:

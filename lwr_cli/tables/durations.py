@@ -2,6 +2,7 @@
 
 import re
 
+from lwr_cli.arrays import rounded
 from lwr_cli.errors import InputError
 
 DAYS = {
@@ -46,13 +47,18 @@ def parse_width(text: str, column: str, is_date: bool) -> float:
     return float(found[1]) * DAYS[unit]
 
 
-def spell_width(width: float, is_date: bool) -> str:
+def spell_width(width: float, is_date: bool, digits: int = 4) -> str:
     """As --tau would take it."""
     if not is_date or width == float("inf"):
-        return f"{width:.4g}"
+        return _plain(width, digits)
     unit = next(
         (unit for unit, days in DAYS.items() if unit != "mo" and width >= days * 0.9999), "ms"
     )
     if unit == "w" and width % 7:
         unit = "d"
-    return f"{width / DAYS[unit]:.4g}{unit}"
+    return _plain(width / DAYS[unit], digits) + unit
+
+
+def _plain(value: float, digits: int) -> str:
+    """53090, not 5.309e+04."""
+    return f"{rounded(value, digits):.9g}"

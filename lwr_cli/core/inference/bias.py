@@ -30,5 +30,7 @@ def _narrowed(curve: Curve) -> Settings:
     settings = curve.settings
     if settings.span:
         return replace(settings, span=NARROWER * float(settings.span))
-    taus = np.minimum(NARROWER * curve.smoother.scale, WIDEST_EXTENTS * curve.data.rows.extent)
+    share = 1 / curve.data.axes  # the rows behind a fit shrink alike for any number of predictors
+    widest = WIDEST_EXTENTS**share * curve.data.rows.extent
+    taus = np.minimum(NARROWER**share * curve.smoother.scale, widest)
     return replace(settings, tau=tuple(taus.tolist()))
