@@ -12,8 +12,9 @@ from lwr_cli.core.engine import Estimates, Points
 STOPS = 200  # evenly spaced among the distinct x, they show the curve and the usual step
 WIDE = 5  # a gap is so many times that step
 HALVES = 0.5 ** np.arange(1, 9)  # a swing can peak close to an edge, before the far side is felt
-PROBES = np.union1d(HALVES, 1 - HALVES)  # as shares of the way across
-SWING = 0.15  # a fit may leave the range that it has at the data by this share of that range
+PROBES = np.r_[0, 1, HALVES, 1 - HALVES[1:]]  # as shares of the way across, the edges first
+SWING = 0.15  # a fit may leave the range that it has at the data by this share of that range,
+HUMP = 0.35  # and the range between the gap's two edges by this share of it
 
 
 def wide_gaps(x: Array) -> Array:
@@ -28,6 +29,14 @@ def _stops(x: Array) -> Array:
     return np.asarray(np.interp(places, np.arange(len(x)), x))
 
 
+def _is_calm(across: Array, low: float, high: float) -> Array:
+    """For each gap, from the fits at its PROBES, and their range at the data."""
+    edges = across[:, :2]
+    ceiling = np.minimum(high + SWING * (high - low), edges.max(axis=1) + HUMP * (high - low))
+    floor = np.maximum(low - SWING * (high - low), edges.min(axis=1) - HUMP * (high - low))
+    return np.asarray((floor <= across.min(axis=1)) & (across.max(axis=1) <= ceiling))
+
+
 @dataclass(frozen=True, eq=False)
 class Chords:
     edges: Points  # the start and the end of each in turn
@@ -39,11 +48,9 @@ class Chords:
         gaps = wide_gaps(x)
         if len(gaps):
             at_data = fit(Points(x[None, np.searchsorted(x, _stops(x))]))
-            low = np.nanmin(at_data)
-            high = np.nanmax(at_data)
             probes = gaps[:, :1] + np.diff(gaps) * PROBES
-            offsets = fit(Points(probes.reshape(1, -1))).reshape(probes.shape) - (low + high) / 2
-            gaps = gaps[~(np.abs(offsets) <= (0.5 + SWING) * (high - low)).all(axis=1)]
+            across = fit(Points(probes.reshape(1, -1))).reshape(probes.shape)
+            gaps = gaps[~_is_calm(across, np.nanmin(at_data), np.nanmax(at_data))]
         return cls(Points(gaps.reshape(1, -1)))
 
     def members(self, x: Array) -> Array:

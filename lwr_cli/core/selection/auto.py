@@ -19,6 +19,7 @@ from lwr_cli.settings import Settings
 
 FREE_DEGREES = (1, 2)
 MOST_CURVED_AXES = 3  # with more predictors, a local quadratic has too many terms to pay
+LINE_CREDIT = 0.7  # a curve's df leaves out the choice of its taus, so it must win by this much
 
 # What a finer pool may show.
 PATTERN = 0.25  # a correlation between neighbours' misses; less cannot pay for a narrow curve
@@ -67,10 +68,10 @@ def _best_curve(finest: Judge, each: list[Settings], ends: Array) -> Settings:
     judges = finest.coarse_to_fine()
     last = next(judges)
     edges = np.append(ends, wide_gaps(np.union1d(ends, finest.pool.x)))
-    candidates = [_chosen(last, settings, edges) for settings in each]
-    if each[0].is_adaptive:  # a mean of rungs is never quite straight
-        candidates.insert(0, replace(each[0], tau=tuple(widest_taus(last).tolist())))
-    best = last.best(candidates)
+    best = last.best([_chosen(last, settings, edges) for settings in each])
+    if best.is_adaptive:  # a mean of rungs is never quite straight
+        line = replace(each[0], tau=tuple(widest_taus(last).tolist()))
+        best = line if last.score(line) <= last.score(best) + LINE_CREDIT else best
     for judge in list(judges) or [last]:
         sketch = _sketch(last.pool.x, last.fit(best)[0], judge.pool)
         if _is_close(judge, sketch):

@@ -19,6 +19,8 @@ DISTINCT_SHARE = 0.25  # of the distance to so many: on even x, half a step
 ROWS_A_TERM = 3
 ROWS_SHARE = 0.33  # of the distance to so many rows
 STEPS = (0, 0.04, 0.2, 0.5, 0.8, 0.96)  # where the floor is found, from one point to the next
+ORDINARY_NOISE = 0.4  # of the spread of y; with less, the floor is lower
+LOWEST = 0.55  # but by no more than this factor
 LEDGE = 3  # taus into a wide gap before tau climbs, so that the climb spares the last rows
 
 
@@ -45,9 +47,15 @@ class Floor:
         stops = np.union1d(edges, x)
         stops = _with_ledges(stops, np.interp(stops, x, taus) / self.reach)
         steps = np.append(stops[:-1, None] + np.outer(np.diff(stops), STEPS), stops[-1])
-        floor = np.maximum(self._at(steps), self.reach * _bridge(steps, stops))
+        floor = np.maximum(self._at(steps), self._unit * _bridge(steps, stops))
         least, profile = Profile.through(steps, np.maximum(np.interp(steps, x, taus), floor))
         return replace(self.settings, tau=(least,), profile=profile)
+
+    @property
+    def _unit(self) -> float:
+        """Rows with little noise need fewer neighbours."""
+        share = np.sqrt(self.judge.noisiness / ORDINARY_NOISE)
+        return self.reach * float(np.clip(share, LOWEST, 1))
 
     @cached_property
     def _at_points(self) -> Array:
@@ -62,7 +70,7 @@ class Floor:
         to_distinct = engine.nearest_distances(points, queries, np.ones(1), distinct)
         to_rows = engine.nearest_distances(rows, queries, np.ones(1), needed)
         least = np.maximum(DISTINCT_SHARE * to_distinct, ROWS_SHARE * to_rows)
-        return np.asarray(self.reach * least)
+        return np.asarray(self._unit * least)
 
     @cached_property
     def _rows(self) -> tuple[Points, int]:

@@ -22,7 +22,7 @@ from lwr_cli.core.families import FAMILIES, LEAST_MEAN, TINY, Family
 from lwr_cli.core.fitting.curve import LEVERAGE, Y_ROUNDING, Curve
 from lwr_cli.core.fitting.data import Data
 from lwr_cli.core.selection.pooling import COARSEST, Pool
-from lwr_cli.core.selection.unevenness import hum, is_silent, noise_shape, roughness
+from lwr_cli.core.selection.unevenness import MOST_LEVELS, hum, is_silent, noise_shape, roughness
 from lwr_cli.settings import Settings
 
 DF_COST = 2.4  # aicc's is 2, which too often prefers a wiggle
@@ -34,7 +34,6 @@ COSTLIEST = 2.2  # up to this factor, so that a long series can still have many 
 PART_COST = 6  # of each further part in the account of the noise
 MOST_CORRELATION = 0.8  # between neighbours of the coarsest pool: slower drift is signal
 SATURATED = 0.9  # df, as a share of the points, at which a curve all but passes through them
-MOST_LEVELS = 30  # so many values of x, each with many rows, may each have a mean of their own
 PERFECT = 1e-6  # a residual under this share of the spread of y is as good as 0
 KEPT_FITS = 8  # a sweep may try a thousand, each as large as the data
 SCORE_DIGITS = 6  # past them, scores differ only by rounding
@@ -144,8 +143,7 @@ class Judge:
         shared = self._with_own_scale(between, points, df, dispersed)
         accounts = [alone, shared._replace(score=shared.score + apart)]
         if pool.is_ordered:
-            most = MOST_CORRELATION ** min(1, COARSEST[1] / points)
-            correlation = self.correlation(fit).clip(0, most)
+            correlation = self.correlation(fit).clip(0, self._most_correlation(between / points))
             fresh = self.misfits(fit, correlation).sum(axis=-1)
             if self.family.fixes_noise:  # neighbours explain only what the family cannot
                 fresh = np.maximum(fresh, np.minimum(between, points))
@@ -156,9 +154,23 @@ class Judge:
         best = np.take_along_axis(table, table[None, :, 0].argmin(axis=1)[None], axis=0)[0]
         return Verdict(best[0] + copies * pool.counts @ np.log(self._shape), *best[1:])
 
+    @cached_property
+    def noisiness(self) -> float:
+        """The noise of a row, as a share of the spread of y."""
+        return float(np.sqrt(self.rough.sum() / self.pool.weights.sum()) / (self._spread + TINY))
+
     def df_price(self, df: Array | float) -> Array:
         ordinary = float(COSTLIER_FROM) ** min(self.data.axes, 2)
         return np.asarray(DF_COST * np.clip((df / ordinary) ** COSTLIER_POWER, 1, COSTLIEST))
+
+    def _most_correlation(self, misfit: Array) -> Array:
+        """Serial noise is smoother from row to row than from point to point. A slow pattern under
+        noise that is fresh in each row is the curve."""
+        pool = self.pool
+        white = 1 if self.family.fixes_noise else self.rough.sum() / pool.counts.sum()
+        slow = np.maximum(misfit - white, 0) / pool.counts.mean()
+        most = MOST_CORRELATION ** min(1, COARSEST[1] / len(pool))
+        return np.asarray(np.fmin(most, slow / (slow + white)))
 
     def _df_cost(self, df: Array, count: float) -> Array:
         """A df costs more as few are left. aicc's factor has no root, and flattens short series."""

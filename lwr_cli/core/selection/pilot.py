@@ -26,9 +26,10 @@ def without_outliers(data: Data, settings: Settings) -> Data:
         return data
     is_rejected = pilot.robustness == 0
     if data.axes == 1:
-        order, _ = data.rows.ordered
-        residuals = data.y - pilot.at_rows().value
-        is_rejected[order] &= ~_is_gradual(residuals[order], is_rejected[order])
+        places = data.rows.distinct.places  # tied rows have no order, so they count as one
+        counts = np.bincount(places)
+        residuals = np.bincount(places, data.y - pilot.at_rows().value) / counts
+        is_rejected &= ~_is_gradual(residuals, np.bincount(places, is_rejected) == counts)[places]
     return data.subset(np.flatnonzero(~is_rejected))
 
 

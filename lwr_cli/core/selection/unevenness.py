@@ -15,6 +15,9 @@ HUM = 0.05  # of the mean variance is added to all noise, or a silent stretch wo
 SILENT = 1e-3  # of the spread of y: where most rows are this smooth, there is no noise at all
 MOST = 0.75  # the share of the rows that must be
 LEVEL = 1e-12  # rows smoother than this share of it repeat one value, as rare events' zeros do
+MOST_LEVELS = 30  # so many values of x, each with several rows, may each have a mean of their own
+COPIES = 1e-4  # tied rows whose scatter is under this share of the misses are copies
+LARGEST_SQUARE = 4  # variances: two standard deviations
 PLAINLY_DISPERSED = 1.5  # times a family's own variance; less may be chance
 
 
@@ -29,7 +32,12 @@ def roughness(pool: Pool) -> Array:
     right = 1 - left
     misses = left * pool.y[:-2] + right * pool.y[2:] - pool.y[1:-1]
     factors = left**2 * variances[:-2] + right**2 * variances[2:] + variances[1:-1]
-    return np.asarray(pool.scatter + np.pad(misses**2 / factors, 1, mode="edge"))
+    squares = np.pad(misses**2 / factors, 1, mode="edge")
+    # On few levels a miss is mostly the curve's bend. Repeats then tell the noise, unlike copies.
+    ties = pool.counts.sum() - len(pool)
+    if len(pool) <= min(MOST_LEVELS, ties) and pool.scatter.sum() > COPIES * squares.sum():
+        squares = np.minimum(squares, LARGEST_SQUARE * pool.scatter.sum() / ties)
+    return np.asarray(pool.scatter + squares)
 
 
 def is_silent(pool: Pool, rough: Array, spread: float) -> bool:

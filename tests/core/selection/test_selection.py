@@ -88,8 +88,9 @@ def test_a_short_cycle_is_found(width):
 @pytest.mark.parametrize(("rows", "predictors"), [(80, 1), (1500, 1), (200, 2)])
 def test_copies_of_rows_are_not_signal(width, rows, predictors):
     x, y = make(rows=rows, predictors=predictors)
-    copied = fit(x.repeat(3, axis=0), y.repeat(3), **width)
-    assert copied.df == pytest.approx(fit(x, y, **width).df, rel=0.25)
+    truth = np.sin(2 * x[:, 0]) + np.cos(x[:, 1:]).sum(axis=1)
+    copied = fit(x.repeat(3, axis=0), y.repeat(3), **width).predict(x)
+    assert np.std(copied - truth) < 1.15 * np.std(fit(x, y, **width).fitted - truth)
 
 
 @pytest.mark.parametrize("width", AUTOMATIC)
@@ -103,12 +104,22 @@ def test_a_sweep_does_not_chase_serial_noise_unless_asked_for_aicc():
     assert sweep(*serial(1000), taus, criterion="aicc").best.tau == 0.01
 
 
-def test_fast_waves_on_few_levels_are_signal():
+@pytest.mark.parametrize("seed", range(4))
+def test_waves_under_fresh_noise_are_not_serial_noise(seed):
+    random = np.random.default_rng(seed)
+    x = random.random(1000)
+    truth = np.sqrt(x - x**2) * np.sin(6.6 / (x + 0.15))
+    fitted = fit(x, truth + random.normal(0, 0.07 + 0.5 * x)).fitted
+    assert np.std(fitted - truth) < 0.4 * np.std(truth)
+
+
+@pytest.mark.parametrize("noise", [0.3, 0.02])
+def test_fast_waves_on_few_levels_are_signal(noise):
     random = np.random.default_rng(0)
     x = random.integers(0, 25, 2000)
     truth = np.sin(x * np.pi / 3)
-    fitted = fit(x, truth + random.normal(0, 0.3, len(x))).fitted
-    assert np.std(fitted - truth) < 0.3 * np.sqrt(2 * 25 / 2000)  # level means would give half
+    fitted = fit(x, truth + random.normal(0, noise, len(x))).fitted
+    assert np.std(fitted - truth) < noise * np.sqrt(2 * 25 / 2000)  # level means would give half
 
 
 def test_a_noisy_stretch_is_not_signal():
