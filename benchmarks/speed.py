@@ -153,17 +153,17 @@ def error(x, y, result, settings):
 
 
 def measure(job):
-    x, y = designs.make("uniform", *job.shape, job.settings.get("family", "gaussian"))
-    if not job.has_noise:
-        y = np.sin(2 * x[:, 0])
+    x, noisy = designs.make("uniform", *job.shape, job.settings.get("family", "gaussian"))
+    y = noisy if job.has_noise else np.sin(2 * x[:, 0])  # dpill fails without noise
     ours, theirs = [], []
     for _ in range(ROUNDS):
         ours.append(job.ours(x, y, 3) if job.ours else call(x, y, job.settings))
         if sum(result.seconds for result in theirs) < 8:
-            theirs.append(job.peer(x, y, 3))
+            theirs.append(job.peer(x, noisy, 3))
     us, them = (min(results, key=lambda result: result.seconds) for results in (ours, theirs))
     mine, other = (
-        f"{r.seconds * 1e3:,.0f} ms | {error(x, y, r, job.settings):.0e}" for r in (us, them)
+        f"{r.seconds * 1e3:,.0f} ms | {error(x, given, r, job.settings):.0e}"
+        for r, given in ((us, y), (them, noisy))
     )
     return f"{mine} | {job.peer_name} | {other} | {them.seconds / us.seconds:.1f}x | {job.goal}x"
 
