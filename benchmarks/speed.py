@@ -47,7 +47,6 @@ JOBS = [
     ),
     Job("1e6 rows, default", (10**6, 1), {}, *DPILL, 2),
     Job("1e6 rows, default, no noise", (10**6, 1), {}, *DPILL, 2, has_noise=False),
-    Job("1e6 rows, auto", (10**6, 1), {"tau": "auto"}, *DPILL, 2),
     Job("1e3 rows, default", (10**3, 1), {}, "statsmodels KernelReg", peers.kernel_reg(None), 50),
     Job("1e6 rows, span 0.1, 3 refits", (10**6, 1), LOWESS, "fastlowess", peers.fast_lowess(), 2),
     Job(
