@@ -26,9 +26,8 @@ def plan(problem: Problem) -> Plan:
     if np.isinf(problem.scale).all():
         return Whole(problem)
     if problem.profile:  # the fit is smooth in x alone, so only the panels' nodes need a stretch
-        return _in_panels(tuning.schemes_for(problem), lambda nodes: plan(nodes.stretched()))(
-            problem
-        )
+        panelled = _in_panels(tuning.schemes_for(problem), lambda nodes: plan(nodes.stretched()))
+        return panelled(problem)
     if problem.axes > 1 and problem.is_stretched and (problem.queries.x[-1] == 1).any():
         return _unstretched_apart(problem)
     planners: list[Planner] = [_on_tree]

@@ -104,14 +104,17 @@ def _shows_more(judge: Judge, best: Settings, sketch: Array, degree: int) -> boo
         return False
     spacing = float(np.median(np.diff(judge.pool.x)))
     narrow = (Settings((spacing * steps,), degree=degree, family=best.family) for steps in PROBES)
-    return any(judge.score(probe) < judge.score(best) for probe in narrow)
+    to_beat = judge.score(best)
+    return any(judge.score(probe) < to_beat for probe in narrow)
 
 
 def _is_close(judge: Judge, fit: Array) -> bool:
     pool = judge.pool
+    if not judge.family.is_linear or len(pool) <= FEW_POINTS:
+        return False
     misses = np.square(pool.y - fit) @ pool.weights
     noise = np.median(judge.rough / pool.counts) * len(pool)
-    if not (judge.family.is_linear and len(pool) > FEW_POINTS and noise < QUIET**2 * misses):
+    if not noise < QUIET**2 * misses:
         return False
     line, _ = judge.fit(Settings(tau=(math.inf,)))
     return bool(misses < CLOSE**2 * np.square(pool.y - line) @ pool.weights)

@@ -9,6 +9,7 @@ from lwr_cli.arrays import Array
 from lwr_cli.core import engine
 from lwr_cli.core.engine import Points
 from lwr_cli.core.fitting.profile import Profile
+from lwr_cli.core.fitting.support import ROWS_A_TERM
 from lwr_cli.core.kernels import GAUSSIAN, KERNELS
 from lwr_cli.core.selection.judge import Judge
 from lwr_cli.settings import Settings
@@ -16,8 +17,7 @@ from lwr_cli.settings import Settings
 # Lengths are for the Gaussian kernel.
 DISTINCT = 4  # the x that a parabola needs, and one to spare
 DISTINCT_SHARE = 0.25  # of the distance to so many: on even x, half a step
-ROWS_A_TERM = 3
-ROWS_SHARE = 0.33  # of the distance to so many rows
+ROWS_SHARE = 0.33  # of the distance to the rows that the terms need
 STEPS = (0, 0.04, 0.2, 0.5, 0.8, 0.96)  # where the floor is found, from one point to the next
 ORDINARY_NOISE = 0.4  # of the spread of y; with less, the floor is lower
 LOWEST = 0.55  # but by no more than this factor

@@ -26,9 +26,8 @@ from lwr_cli.core.selection.unevenness import MOST_LEVELS, hum, is_silent, noise
 from lwr_cli.settings import Settings
 
 DF_COST = 2.4  # aicc's is 2, which too often prefers a wiggle
-COSTLIER_FROM = (
-    8  # df along each axis. Past it the cost rises, as real noise is never quite what is assumed,
-)
+# Real noise is never quite what is assumed, so the cost rises:
+COSTLIER_FROM = 8  # past so many df along each axis,
 COSTLIER_POWER = 0.25  # by this power of df,
 COSTLIEST = 2.2  # up to this factor, so that a long series can still have many true cycles
 PART_COST = 6  # of each further part in the account of the noise
