@@ -1,8 +1,8 @@
 """Sizes past which input is refused, before the memory is taken."""
 
+ROWS = 200_000_000
 COLUMNS = 10_000
 LINE_BYTES = 2**20
-UNPACKED_BYTES = 2**31
 TERMS = 200
 ROBUST_REFITS = 100
 GRID_POINTS = 10_000_000

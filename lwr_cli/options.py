@@ -1,6 +1,7 @@
 """The options that commands share, each declared once, in groups."""
 
 import inspect
+import os
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, is_dataclass
@@ -31,40 +32,55 @@ def examples(*commands: str) -> str:
 
 
 Text = str | None
+Texts = list[str] | None  # the option may be repeated
 Quiet = Annotated[bool, option("Output", "--quiet -q", None, "Say only warnings and errors.")]
 TableOutput = Annotated[
     Text,
-    option("Output", "--output -o", "FILE", "A .csv, .csv.gz or .parquet file to write."),
+    option("Output", "--output -o", "FILE", "A .csv, .tsv, .json, .jsonl or .parquet file."),
+]
+To = Annotated[
+    Literal["csv", "tsv", "json", "jsonl"] | None,
+    option("Output", "--to", "FORMAT", "Of standard output: csv (default), tsv, json or jsonl."),
 ]
 
 
 @dataclass(frozen=True)
 class DataOptions:
-    file: Annotated[
-        Text,
+    files: Annotated[
+        Texts,
         typer.Argument(
-            metavar="FILE",
-            help="A CSV, .csv.gz or .parquet file, or - for standard input.",
+            metavar="FILE...",
+            help="A CSV or other text table, JSON, a workbook or Parquet, or - for standard input. "
+            "Several are joined by column name.",
             show_default=False,
         ),
     ] = None
     x: Annotated[
-        Text,
+        Texts,
         option(
             "Columns",
             "-x",
             "COL,...",
-            "The predictors. Default: x, x1, x2, ..., or the only other column.",
+            "The predictors, or all. Default: x, x1, x2, ..., or the only other column.",
         ),
     ] = None
     y: Annotated[
-        Text,
-        option("Columns", "-y", "COL", "The response. Default: y, or the second of two columns."),
+        Texts,
+        option(
+            "Columns",
+            "-y",
+            "COL,...",
+            "The response, or several. Default: y, or the second of two columns.",
+        ),
     ] = None
     weights: Annotated[
         Text, option("Columns", "--weights", "COL", "Precision weights, or binomial trials.")
     ] = None
-    by: Annotated[Text, option("Columns", "--by", "COL", "Fit one model a group.")] = None
+    by: Annotated[Texts, option("Columns", "--by", "COL,...", "Fit one model a group.")] = None
+    in_order: Annotated[
+        bool,
+        option("Columns", "--in-order", None, "x is the row's number, and -x may name a label."),
+    ] = False
     positive: Annotated[
         Text,
         option(
@@ -76,19 +92,33 @@ class DataOptions:
     ] = None
 
     @property
-    def path(self) -> str:
-        if self.file is None and (sys.stdin is None or sys.stdin.isatty()):
+    def paths(self) -> list[str]:
+        if not self.files and (sys.stdin is None or sys.stdin.isatty()):
             raise InputError("There is no input. Give a FILE or a pipe; lwr generate makes one.")
-        return "-" if self.file is None else self.file
+        return self.files or ["-"]
 
     @property
     def stem(self) -> str:
-        name = PurePath(self.path).name
-        return "stdin" if self.path == "-" else PurePath(name.removesuffix(".gz")).stem
+        path = self.paths[0]
+        name = PurePath(os.path.abspath(path)).name
+        return "stdin" if path == "-" else PurePath(name.removesuffix(".gz")).stem
 
 
 @dataclass(frozen=True)
 class FormatOptions:
+    header: Annotated[
+        int | None,
+        option("Ambiguous files", "--header", "N", "The line that holds the names; 0 for none."),
+    ] = None
+    na: Annotated[
+        Texts,
+        option(
+            "Ambiguous files",
+            "--na",
+            "TEXT,...",
+            "More markers of a missing value. none reads codes such as -999 as numbers.",
+        ),
+    ] = None
     sep: Annotated[
         Text, option("Ambiguous files", "--sep", "CHAR", "The separator, or tab or space.")
     ] = None
@@ -97,10 +127,19 @@ class FormatOptions:
         option("Ambiguous files", "--decimal", "CHAR", "The decimal mark: a point or a comma."),
     ] = None
     date_format: Annotated[
-        Text, option("Ambiguous files", "--date-format", "FORMAT", "Such as %d/%m/%Y.")
+        Text,
+        option(
+            "Ambiguous files",
+            "--date-format",
+            "FORMAT",
+            "Such as %d/%m/%Y, or %s for epoch seconds.",
+        ),
     ] = None
     encoding: Annotated[
         Text, option("Ambiguous files", "--encoding", "NAME", "Such as cp1250 or shift-jis.")
+    ] = None
+    sheet: Annotated[
+        Text, option("Ambiguous files", "--sheet", "NAME", "Of a workbook. Default: the first.")
     ] = None
 
 

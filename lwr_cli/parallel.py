@@ -1,12 +1,13 @@
 """Spreads work over the cores."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from contextvars import copy_context
 from functools import cache
-from threading import Lock, current_thread
+from threading import Event, Lock, current_thread
 from typing import Any, TypeVar
 
 import numpy as np
@@ -18,6 +19,7 @@ Result = TypeVar("Result")
 CHUNK_ROWS = 2**17  # stays in the cache, and keeps the threads from queueing for the GIL
 MOST_WORKERS = 8  # more would only queue for the GIL
 LARGEST_KEPT_BYTES = 2**25 - 2**16  # just under glibc's own limit
+AHEAD = 2  # items for each worker, in a stream
 WORKER_NAME = "lwr-worker"
 
 _BLAS_OWNER = Lock()
@@ -32,13 +34,25 @@ def workers() -> int:
 
 def in_parallel(task: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
     """Map over threads, in order. numpy releases the GIL."""
-    is_worker = current_thread().name.startswith(WORKER_NAME)  # it would wait for itself
-    if len(items) < 2 or is_worker or workers() == 1:
+    if len(items) < 2 or not (pool := _free_pool()):
         yield from map(task, items)
         return
     context = copy_context()  # carries numpy's error state
-    pool = _pool(os.getpid(), workers())
     yield from pool.map(lambda item: context.copy().run(task, item), items)
+
+
+def streamed(task: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """The same, but only a few items ahead of the reader, so that they do not pile up."""
+    if not (pool := _free_pool()):
+        yield from map(task, items)
+        return
+    pending: deque[Future[Result]] = deque()
+    for item in items:
+        pending.append(pool.submit(copy_context().run, task, item))
+        if len(pending) > AHEAD * workers():
+            yield pending.popleft().result()
+    while pending:
+        yield pending.popleft().result()
 
 
 def over_chunks(
@@ -69,10 +83,25 @@ def _keep_freed_memory() -> None:
     np.empty(LARGEST_KEPT_BYTES, dtype=np.uint8)
 
 
+def _free_pool() -> ThreadPoolExecutor | None:
+    is_worker = current_thread().name.startswith(WORKER_NAME)  # it would wait for itself
+    return None if is_worker or workers() == 1 else _pool(os.getpid(), workers())
+
+
 @cache
-def _pool(process: int, threads: int) -> ThreadPoolExecutor:
-    """One pool a process, because threads do not survive a fork."""
-    return ThreadPoolExecutor(threads, WORKER_NAME)
+def _pool(process: int, threads: int) -> ThreadPoolExecutor | None:
+    """One pool a process, because threads do not survive a fork. All start now, so that a system
+    that allows no more of them shows it before any work is handed out."""
+    pool = ThreadPoolExecutor(threads, WORKER_NAME)
+    started = Event()
+    try:
+        for _ in range(threads):
+            pool.submit(started.wait)
+    except RuntimeError:
+        return None
+    finally:
+        started.set()
+    return pool
 
 
 @cache

@@ -9,18 +9,23 @@ Item = TypeVar("Item")
 listener: ContextVar[Callable[[float], None] | None] = ContextVar("listener", default=None)
 
 
+def report(fraction: float) -> None:
+    if tell := listener.get():
+        tell(fraction)
+
+
 def tracked(items: Iterable[Item], total: int) -> Iterator[Item]:
     """Yield the items and report the fraction done. Nested loops fill in their item's share."""
-    report = listener.get()
-    if report is None:
+    tell = listener.get()
+    if tell is None:
         yield from items
         return
     done = 0
-    listener.set(lambda fraction: report((done + fraction) / total))
+    listener.set(lambda fraction: tell((done + fraction) / total))
     try:
         for item in items:
             yield item
             done += 1
-            report(done / total)
+            tell(done / total)
     finally:
-        listener.set(report)
+        listener.set(tell)

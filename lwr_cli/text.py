@@ -1,11 +1,17 @@
 """Small pieces of wording that messages and figures share."""
 
+import os
 from collections.abc import Iterable
 
 
 def printable(text: str) -> str:
     """With control characters spelled out, so that a name cannot steer a terminal."""
     return "".join(c if c.isprintable() or c == "\xa0" else repr(c)[1:-1] for c in text)
+
+
+def file_name(path: str) -> str:
+    """With any bytes that are not UTF-8 spelled out, so that it can be written as text."""
+    return os.fsencode(path).decode(errors="backslashreplace")
 
 
 def shortened(text: str, most: int = 60) -> str:

@@ -9,8 +9,10 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from lwr_cli.cli.app import run
+from lwr_cli.cli.app import UNFORESEEN, run
 from lwr_cli.core.engine import lattice, panels, routes
+from lwr_cli.tables import source, table
+from lwr_cli.tables.formats import delimited, parquet
 
 SAMPLES = Path(__file__).parents[1] / "sample_data"
 
@@ -58,7 +60,9 @@ def lwr(tmp_path, monkeypatch, capfd):
         words = [str(SAMPLES / w[1:]) if w[:1] == "@" else w for w in shlex.split(line)]
         with open("/dev/null" if stdin is None else "piped") as source:
             monkeypatch.setattr(sys, "stdin", source)
-            return Outcome(run(words), *capfd.readouterr())
+            outcome = Outcome(run(words), *capfd.readouterr())
+        assert outcome.status != UNFORESEEN, outcome.err
+        return outcome
 
     return call
 
@@ -69,6 +73,17 @@ def fast_path(monkeypatch):
     monkeypatch.setattr(routes, "BINS_FROM_ROWS", 0)
     monkeypatch.setattr(panels, "FROM_QUERIES", 0)
     monkeypatch.setattr(lattice, "FROM_ROWS", 0)
+
+
+@pytest.fixture(params=["whole", "in batches"])
+def any_batches(request, monkeypatch):
+    """Also reads a small file as a large one is read: in many batches, and twice."""
+    if request.param == "in batches":
+        monkeypatch.setattr(delimited, "STRETCH_BYTES", (23, 23))
+        monkeypatch.setattr(delimited, "FOOTER_LINES", 3)
+        monkeypatch.setattr(parquet, "BATCH_ROWS", 2)
+        monkeypatch.setattr(source, "SCAN_BYTES", 23)
+        monkeypatch.setattr(table, "KEPT_BYTES", 1)
 
 
 def pytest_addoption(parser):

@@ -50,3 +50,20 @@ def test_one_allowed_core_means_no_other_thread():
     finally:
         os.sched_setaffinity(0, allowed)
     assert threads == {threading.current_thread()}
+
+
+def test_work_goes_on_where_no_thread_can_start(monkeypatch):
+    def refuse(_):
+        raise RuntimeError("can't start new thread")
+
+    monkeypatch.setattr(parallel, "workers", lambda: 3)  # a pool of its own
+    monkeypatch.setattr(threading.Thread, "start", refuse)
+    assert list(parallel.in_parallel(abs, [-1, -2])) == [1, 2]
+    assert list(parallel.streamed(abs, iter([-1, -2]))) == [1, 2]
+
+
+def test_a_stream_keeps_its_order_and_reads_only_a_little_ahead():
+    items = iter(range(1000))
+    results = parallel.streamed(abs, items)
+    assert [next(results) for _ in range(5)] == [0, 1, 2, 3, 4]
+    assert next(items) <= 6 + parallel.AHEAD * parallel.workers()

@@ -4,6 +4,7 @@ import gc
 import os
 import signal
 import sys
+import traceback
 from contextlib import suppress
 from typing import Annotated, Any
 
@@ -15,6 +16,7 @@ from lwr_cli.errors import InputError
 from lwr_cli.options import examples, flattened
 
 BAD_INPUT = 2
+UNFORESEEN = 70  # EX_SOFTWARE
 INTERRUPTED = 130
 UsageError: Any = typer.BadParameter.__base__  # typer exports only the subclass
 
@@ -37,7 +39,7 @@ app.command(epilog=examples(*sweep.EXAMPLES))(flattened(sweep.sweep))
 
 def _show_version(asked: bool) -> None:
     if asked:
-        print(f"lwr {__version__}")
+        print(f"lwr {__version__}", flush=True)
         raise typer.Exit
 
 
@@ -49,7 +51,7 @@ def lwr(
 ) -> None:
     """Locally weighted regression: a CSV in, predictions and a picture out.
 
-    Exit status: 0 done, 1 a gate failed, 2 bad usage or input.
+    Exit status: 0 done, 1 a gate failed, 2 bad usage or input, 70 a fault in lwr.
     """
 
 
@@ -67,15 +69,36 @@ def run(arguments: list[str]) -> int:
         console.error("There is not enough memory. Use fewer rows, columns or grid points.")
     except KeyboardInterrupt:
         return INTERRUPTED
+    except SystemExit as stop:  # typer and rich exit with 1 when the help's pipe is closed
+        return 0 if not stop.code or isinstance(stop.__context__, BrokenPipeError) else BAD_INPUT
+    except OSError as error:
+        console.error(f"{error.strerror or error}. Check the output and the disk.")
+    except BaseException as error:  # a panic in a compiled library is no Exception
+        console.error(_unforeseen(error))
+        return UNFORESEEN
     return BAD_INPUT
+
+
+def _unforeseen(error: BaseException) -> str:
+    *_, (frame, line) = traceback.walk_tb(error.__traceback__)
+    return (
+        f"lwr {__version__} failed with {type(error).__name__}: {error} (in "
+        f"{frame.f_globals.get('__name__')}, line {line}). Please report this, with the command."
+    )
 
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the core runs its own threads
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # numpy reuses what Arrow frees
     os.environ.pop("GITHUB_ACTIONS", None)  # or typer writes colour codes to the log
+    os.environ.pop("MPLBACKEND", None)  # files need none, and a notebook's may not be installed
     gc.set_threshold(200_000)  # imports make many objects and no garbage
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that no partial file stays
+    for number in (getattr(signal, name, signal.SIGTERM) for name in ("SIGTERM", "SIGHUP")):
+        if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+            signal.signal(number, signal.default_int_handler)  # so that no partial file stays
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
+        if stream is None:  # or an output file would take its number, and a library's messages
+            os.open(os.devnull, os.O_RDWR)
     status = run(sys.argv[1:])
     for stream in filter(None, (sys.stdout, sys.stderr)):
         with suppress(OSError):

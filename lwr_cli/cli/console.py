@@ -6,10 +6,16 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
+from typing import TextIO
 
 from lwr_cli.text import printable
 
 PATIENCE = 1.0  # seconds before a progress bar appears
+
+
+def is_terminal(stream: TextIO | None) -> bool:
+    """A stream that was closed before the start is None."""
+    return stream is not None and stream.isatty()
 
 
 def error(message: str) -> None:
@@ -17,14 +23,15 @@ def error(message: str) -> None:
 
 
 def _print(label: str, style: str, message: str) -> None:
-    with suppress(BrokenPipeError):
-        if label and sys.stderr.isatty():
+    """Where nothing can be said, the exit status still tells."""
+    with suppress(OSError):
+        if label and is_terminal(sys.stderr):
             from rich.console import Console
             from rich.text import Text
 
             line = Text.assemble((label, style), printable(message))
             Console(stderr=True).print(line, soft_wrap=True)
-        else:
+        elif sys.stderr:
             print(label + printable(message), file=sys.stderr)
 
 
@@ -52,7 +59,7 @@ class Messages:
     @contextmanager
     def working(self, label: str) -> Iterator[None]:
         """Show a progress bar if the run is slow."""
-        if self.quiet or not sys.stderr.isatty():
+        if self.quiet or not is_terminal(sys.stderr):
             yield
             return
         with _progress_bar(label, max(0.3, self.started + PATIENCE - time.monotonic())):
@@ -85,10 +92,12 @@ def _progress_bar(label: str, delay: float) -> Iterator[None]:
     with ExitStack() as stack:
         timer = threading.Timer(delay, stack.enter_context, [bar])
         token = listener.set(advance)
-        timer.start()
+        with suppress(RuntimeError):  # with no thread there is no bar
+            timer.start()
         try:
             yield
         finally:
             timer.cancel()
-            timer.join()
+            if timer.is_alive():
+                timer.join()
             listener.reset(token)

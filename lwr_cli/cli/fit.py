@@ -5,7 +5,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Annotated
 
-from lwr_cli.cli.console import Messages
+from lwr_cli.cli.console import Messages, is_terminal
 from lwr_cli.cli.outputs import Outputs
 from lwr_cli.errors import InputError
 from lwr_cli.options import (
@@ -16,8 +16,10 @@ from lwr_cli.options import (
     ResultOptions,
     TableOutput,
     Text,
+    To,
     option,
 )
+from lwr_cli.tables.output_format import TableFormat
 
 EXAMPLES = [
     "lwr fit data.csv --tau 0.1 -o fitted.csv",
@@ -59,6 +61,7 @@ def fit(
     form: FormatOptions,
     grid: Grid = None,
     output: TableOutput = None,
+    to: To = None,
     report: Report = None,
     quiet: Quiet = False,
 ) -> int:
@@ -66,26 +69,31 @@ def fit(
 
     The rows go to standard output as CSV, and a summary to standard error.
     """
-    from lwr_cli.jobs import fitting, gating, reading, reporting, summary
+    from lwr_cli.jobs import fitting, gating, reading, reporting, summary, writing
 
     gates.check(results)
     results.band_or(None)  # a mistake in the band's options shows before a long read
     messages = Messages(quiet)
     output = "-" if output is None else output
-    with Outputs([data.path, results.at], [output, report]) as outputs:
+    written = TableFormat.of(output, to)
+    with Outputs([*data.paths, results.at], [output, report]) as outputs:
         with messages.working("Reading"):
-            job = reading.read_job(data, form, model, messages.warn)
+            jobs = reading.read_jobs(data, form, model, messages.warn)
         with messages.working("Fitting"):
-            run = fitting.fit_job(job, results, grid)
-            failures = gating.judge(run, gates.fail_on_outliers, gates.max_rmse)
-            said = summary.summarise(run)
-            record = reporting.as_json(run, messages.warnings, failures) if report else b""
-        to_screen = output == "-" and sys.stdout.isatty()
+            runs = fitting.fit_jobs(jobs, results, grid)
+            failures = [
+                line
+                for run in runs
+                for line in gating.judge(run, gates.fail_on_outliers, gates.max_rmse)
+            ]
+            said = [] if quiet else [line for run in runs for line in summary.summarise(run)]
+            record = reporting.as_json(runs, messages.warnings, failures) if report else b""
+        to_screen = output == "-" and is_terminal(sys.stdout)
         with (
             nullcontext() if to_screen else messages.working("Writing"),
             outputs.open(output) as file,
         ):
-            run.predictions.write(file, output)
+            writing.write_predictions(file, written, [run.predictions for run in runs])
         if report:
             with outputs.open(report) as file:
                 file.write(record)

@@ -4,11 +4,12 @@ import os
 import sys
 from typing import Annotated
 
-from lwr_cli.cli.console import Messages
+from lwr_cli.cli.console import Messages, is_terminal
 from lwr_cli.cli.outputs import Outputs
 from lwr_cli.errors import InputError
-from lwr_cli.options import Quiet, TableOutput, option
+from lwr_cli.options import Quiet, TableOutput, To, option
 from lwr_cli.settings import Shape
+from lwr_cli.tables.output_format import TableFormat
 from lwr_cli.text import counted
 
 EXAMPLES = ["lwr generate --n 1000", "lwr generate --shape classes --seed 1 -o classes.csv"]
@@ -31,6 +32,7 @@ def generate(
     ] = 0,
     seed: Annotated[int, option("Data", "--seed", "N", "Of the random numbers. Default: 0.")] = 0,
     output: TableOutput = None,
+    to: To = None,
     quiet: Quiet = False,
 ) -> int:
     """Make example data.
@@ -41,14 +43,15 @@ def generate(
     from lwr_cli.tables import arrow, writer
 
     if output is None:
-        output = DEFAULT_FILE if sys.stdout.isatty() else "-"
+        output = DEFAULT_FILE if is_terminal(sys.stdout) and not to else "-"
         if output != "-" and os.path.lexists(output):
             raise InputError(f"{output} exists. Replace it with -o {output}, or name another file.")
+    written = TableFormat.of(output, to)
     messages = Messages(quiet)
     with Outputs([], [output]) as outputs, messages.working("Generating"):
         columns = synthetic.generate(n, seed, shape, noise)
         with outputs.open(output) as file:
-            writer.write_table(
-                file, output, list(columns), [*map(arrow.from_numpy, columns.values())]
+            writer.write_columns(
+                file, written, list(columns), [*map(arrow.from_numpy, columns.values())]
             )
     return messages.finish([f"Saved {counted(n, 'row')} to {output}."] if output != "-" else [])

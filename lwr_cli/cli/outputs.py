@@ -10,19 +10,25 @@ from typing import BinaryIO, Self
 
 from lwr_cli.errors import InputError
 
+OWN_FILES = "/proc/self/fd"
+
 
 class Outputs:
     """Checks the paths before the work, and moves the files into place after it. - is a pipe."""
 
     def __init__(self, inputs: list[str | None], outputs: list[str | None]) -> None:
         self.pipe_closed = False
-        self._staged: dict[Path, Path] = {}
+        self._staged: list[_Staged] = []
         if inputs.count("-") > 1:
             raise InputError("Standard input can be read only once. Give the other as a file.")
+        if ("-" in inputs and not sys.stdin) or ("-" in outputs and not sys.stdout):
+            raise InputError("Standard input or output is closed. Give FILE and -o FILE.")
+        folders = [os.path.realpath(path) for path in inputs if path and os.path.isdir(path)]
         read = {_identity(path, sys.stdin) for path in inputs if path} - {None}
         paths = [path for path in outputs if path is not None]
         for path in paths:
-            if _identity(path, sys.stdout) in read:
+            is_in_folder = any(map(Path(os.path.realpath(path)).is_relative_to, folders))
+            if _identity(path, sys.stdout) in read or (is_in_folder and os.path.isfile(path)):
                 raise InputError(f"{_name(path)} is also an input. Write to another file.")
             if path != "-":
                 _check_writable(path)
@@ -34,12 +40,12 @@ class Outputs:
 
     def __exit__(self, failure: object, *_: object) -> None:
         try:
-            for temporary, target in self._staged.items() if failure is None else ():
-                with _explained(str(target)):
-                    temporary.replace(target)
+            for staged in self._staged if failure is None else ():
+                with _explained(str(staged.target)):
+                    staged.publish()
         finally:
-            for temporary in self._staged:
-                temporary.unlink(missing_ok=True)
+            for staged in self._staged:
+                staged.discard()
 
     @contextmanager
     def open(self, path: str) -> Iterator[BinaryIO]:
@@ -55,13 +61,42 @@ class Outputs:
             return open(sys.stdout.fileno(), "wb", closefd=False)
         if _is_device(path):
             return open(path, "ab")
-        target = Path(os.path.realpath(path))
-        temporary = target.with_name(f".lwr-{os.urandom(6).hex()}.part")
-        self._staged[temporary] = target
-        temporary.touch(0o600 if target.exists() else 0o666, exist_ok=False)
-        if target.exists():
-            temporary.chmod(stat.S_IMODE(target.stat().st_mode))
-        return temporary.open("wb")
+        self._staged.append(staged := _Staged(Path(os.path.realpath(path))))
+        return staged.open()
+
+
+class _Staged:
+    """A file on its way to `target`. On Linux it has no name until it is whole, so that not even
+    a killed process leaves it behind."""
+
+    def __init__(self, target: Path) -> None:
+        self.target = target
+        self._temporary = target.with_name(f".lwr-{os.urandom(6).hex()}.part")
+        self._unnamed: int | None = None
+
+    def open(self) -> BinaryIO:
+        mode = stat.S_IMODE(self.target.stat().st_mode) if self.target.exists() else None
+        first_mode = 0o666 if mode is None else 0o600
+        if sys.platform == "linux" and os.path.isdir(OWN_FILES):
+            with suppress(OSError):  # not every file system allows it
+                self._unnamed = os.open(self.target.parent, os.O_TMPFILE | os.O_WRONLY, first_mode)
+        if self._unnamed is None:
+            self._temporary.touch(first_mode, exist_ok=False)
+        place = self._temporary if self._unnamed is None else self._unnamed
+        if mode is not None:
+            os.chmod(place, mode)
+        return open(place, "wb", closefd=self._unnamed is None)
+
+    def publish(self) -> None:
+        if self._unnamed is not None:
+            # Only with a descriptor does Python ask the system to follow the link.
+            os.link(f"{OWN_FILES}/{self._unnamed}", self._temporary, src_dir_fd=self._unnamed)
+        self._temporary.replace(self.target)
+
+    def discard(self) -> None:
+        if self._unnamed is not None:
+            os.close(self._unnamed)
+        self._temporary.unlink(missing_ok=True)
 
 
 def picture_format(path: str) -> str:

@@ -44,15 +44,17 @@ def plot(
     output = f"{data.stem}.lwr.png" if output is None else output
     messages = Messages(quiet)
     kind = picture_format(output)
-    with Outputs([data.path, results.at], [output]) as outputs:
+    with Outputs([*data.paths, results.at], [output]) as outputs:
         from lwr_cli.jobs import drawing, fitting, reading, summary
 
         with messages.working("Reading"):
-            job = reading.read_job(data, form, model, messages.warn)
-            drawing.check_panels(job, results)
+            jobs = reading.read_jobs(data, form, model, messages.warn)
+            drawing.check_panels(jobs, results)
         with messages.working("Fitting"):
-            run = fitting.fit_job(job, results, None)
-            said = summary.summarise(run)
-        with messages.working("Drawing"), outputs.open(output) as file:
-            drawing.draw_run(run, file, kind)
+            runs = fitting.fit_jobs(jobs, results, None)
+            said = [line for run in runs for line in summary.summarise(run)]
+        with messages.working("Drawing"):
+            picture = drawing.draw_runs(runs, kind)
+        with outputs.open(output) as file:
+            file.write(picture)
     return messages.finish([*said, f"Saved {output}."])

@@ -1,11 +1,12 @@
 """lwr sweep"""
 
 import os
+import stat
 import sys
 from dataclasses import dataclass, replace
 from typing import Annotated
 
-from lwr_cli.cli.console import Messages
+from lwr_cli.cli.console import Messages, is_terminal
 from lwr_cli.cli.outputs import Outputs, picture_format
 from lwr_cli.errors import InputError
 from lwr_cli.options import (
@@ -15,9 +16,11 @@ from lwr_cli.options import (
     Quiet,
     TableOutput,
     Text,
+    To,
     option,
 )
 from lwr_cli.settings import Criterion
+from lwr_cli.tables.output_format import TableFormat
 
 EXAMPLES = [
     "lwr sweep data.csv --taus 0.01,0.1,1",
@@ -27,6 +30,7 @@ EXAMPLES = [
 
 Picture = Annotated[
     Text,
+    To,
     option(
         "Output",
         "--plot",
@@ -69,6 +73,7 @@ def sweep(
     model: ModelOptions,
     form: FormatOptions,
     output: TableOutput = None,
+    to: To = None,
     plot: Picture = None,
     no_plot: Annotated[bool, option("Output", "--no-plot", None, "Draw nothing.")] = False,
     quiet: Quiet = False,
@@ -79,29 +84,34 @@ def sweep(
     """
     from lwr_cli.jobs import reading, sweeping
 
-    is_demo = data.file is None and _has_no_input()
+    is_demo = not data.files and _has_no_input()
     plot = _picture_path(plot, no_plot, "demo" if is_demo else data.stem)
     kind = "" if plot is None else picture_format(plot)
     output = "-" if output is None else output
     messages = Messages(quiet)
     said = ["No file was given, so this is the example data of lwr generate."] * is_demo
-    with Outputs([None if is_demo else data.path, compared.valid], [output, plot]) as outputs:
+    written = TableFormat.of(output, to)
+    with Outputs([*([] if is_demo else data.paths), compared.valid], [output, plot]) as outputs:
         with messages.working("Sweeping"):
             shared = replace(model, tau=None, span=None)
-            job = reading.read_job(data, form, shared, messages.warn, is_demo)
-            choices = sweeping.choices(job, *_lists(compared, model), drawn=bool(plot))
-            run = sweeping.sweep_job(job, choices, compared.valid, compared.criterion)
+            jobs = reading.read_jobs(data, form, shared, messages.warn, is_demo)
+            choices = sweeping.choices(jobs, *_lists(compared, model), drawn=bool(plot))
+            runs = sweeping.sweep_jobs(jobs, choices, compared.valid, compared.criterion)
         if plot:
             from lwr_cli.jobs import drawing
 
-            with messages.working("Drawing"), outputs.open(plot) as file:
-                drawing.draw_sweeps(run, file, kind)
-        if output == "-" and sys.stdout.isatty():
-            run.show()
+            with messages.working("Drawing"):
+                picture = drawing.draw_sweeps(runs, kind)
+            with outputs.open(plot) as file:
+                file.write(picture)
+        if output == "-" and is_terminal(sys.stdout) and not to:
+            for run in runs:
+                run.show()
         else:
             with outputs.open(output) as file:
-                run.write(file, output)
-    said += [*run.summary(), *[f"Saved {plot}."] * bool(plot)]
+                sweeping.write_sweeps(file, written, runs)
+    said += [line for run in runs for line in run.summary()]
+    said += [f"Saved {plot}."] * bool(plot)
     return messages.finish([] if outputs.pipe_closed else said)
 
 
@@ -112,9 +122,8 @@ def _picture_path(plot: Text, no_plot: bool, stem: str) -> Text:
 
 
 def _has_no_input() -> bool:
-    if sys.stdin is None or sys.stdin.isatty():
-        return True
-    return os.path.samestat(os.fstat(sys.stdin.fileno()), os.stat(os.devnull))
+    """A terminal and the null device are character devices on every system, and a pipe is not."""
+    return sys.stdin is None or stat.S_ISCHR(os.fstat(sys.stdin.fileno()).st_mode)
 
 
 def _lists(compared: SweepOptions, model: ModelOptions) -> tuple[Text, Text]:

@@ -5,13 +5,12 @@ from functools import partial
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from lwr_cli.core.selection.comparison import Candidate, Sweep
 from lwr_cli.figures import curves, surfaces
 from lwr_cli.figures.scene import Layer, Scene
-from lwr_cli.figures.style import COLOURS, INK, finish, grid_shape, label
+from lwr_cli.figures.style import COLOURS, INK, Canvas, Sheet, finish, grid_shape, label
 
 Panel = Callable[[Axes], None]
 
@@ -24,7 +23,7 @@ def count_panels(scene: Scene, groups: int) -> int:
     return len(_views(scene)) * (1 if groups <= layers_in_a_panel(scene) else groups)
 
 
-def fit_page(scene: Scene, layers: list[Layer], title: str) -> Figure:
+def fit_page(scene: Scene, layers: list[Layer], title: str, canvas: Canvas) -> None:
     """Groups are colours while there are enough colours, and then panels."""
     together = len(layers) <= layers_in_a_panel(scene)
     panels: list[tuple[str, Panel]] = [
@@ -33,25 +32,26 @@ def fit_page(scene: Scene, layers: list[Layer], title: str) -> Figure:
         for view in _views(scene)
     ]
     if together and len(scene.predictors) == 1:
-        figure = Figure((8, 6.4 if scene.slope else 5))
+        figure = canvas(8, 6.4 if scene.slope else 5)
         column = figure.subplots(
             len(panels), sharex=True, squeeze=False, height_ratios=[5, 2][: len(panels)]
         )
         for (_, draw), (axes,) in zip(panels, column, strict=True):
             draw(axes)
             axes.label_outer()
-        return finish(figure, title)
-    return finish(_tiled(panels, scene), title)
+    else:
+        figure = _tiled(panels, scene, canvas)
+    finish(figure, title)
 
 
 def sweep_page(
-    scene: Scene, choices: list[tuple[str, list[Layer]]], scores: Panel, title: str
-) -> Figure:
+    scene: Scene, choices: list[tuple[str, list[Layer]]], scores: Panel, title: str, canvas: Canvas
+) -> None:
     view = _views(scene)[0]
     panels: list[tuple[str, Panel]] = [
         (name, partial(view, scene=scene, layers=layers)) for name, layers in choices
     ]
-    return finish(_tiled([*panels, ("", scores)], scene), title)
+    finish(_tiled([*panels, ("", scores)], scene, canvas), title)
 
 
 def draw_scores(
@@ -99,10 +99,10 @@ def _views(scene: Scene) -> list[Callable[..., None]]:
     return [lambda axes, scene, layers, view=view: view(axes, scene, *layers) for view in views]
 
 
-def _tiled(panels: list[tuple[str, Panel]], scene: Scene) -> Figure:
+def _tiled(panels: list[tuple[str, Panel]], scene: Scene, canvas: Canvas) -> Sheet:
     rows, columns = grid_shape(len(panels))
     width = {1: 7.4, 2: 4.8, 3: 3.9}.get(columns, 3.1) * (1.1 if len(scene.predictors) == 2 else 1)
-    figure = Figure((width * columns, width * 0.68 * rows + 0.8))
+    figure = canvas(width * columns, width * 0.68 * rows + 0.8)
     for place, (name, draw) in enumerate(panels, 1):
         draw(axes := figure.add_subplot(rows, columns, place))
         if name:

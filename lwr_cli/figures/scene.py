@@ -15,6 +15,7 @@ from lwr_cli.settings import BandSettings
 class Axis:
     name: str
     epoch: float | None = None  # for dates, the value of 1970-01-01
+    ticks: dict[int, str] | None = None  # for rows in order, the labels of a few
 
     def drawn(self, values: Array) -> Array:
         """matplotlib counts days from 1970."""

@@ -1,13 +1,11 @@
 """Runs -> the scenes and layers that the figures draw."""
 
-from collections.abc import Callable
+import io
 from dataclasses import replace
 from functools import partial
 from itertools import zip_longest
-from typing import BinaryIO
 
 import numpy as np
-from matplotlib.figure import Figure
 
 from lwr_cli import limits
 from lwr_cli.arrays import Array, all_finite
@@ -22,17 +20,32 @@ from lwr_cli.jobs.fitting import Run
 from lwr_cli.jobs.reading import Job
 from lwr_cli.jobs.sweeping import SweepRun
 from lwr_cli.options import ResultOptions
+from lwr_cli.tables.dataset import Dataset
+from lwr_cli.text import shortened
+
+LABELLED_ROWS = 6  # on an axis of rows in order
+LABEL_LENGTH = 12
 
 
-def check_panels(job: Job, asked: ResultOptions) -> None:
-    if (panels := pages.count_panels(_scene(job, asked), len(job.training.groups))) > limits.PANELS:
+def check_panels(jobs: list[Job], asked: ResultOptions) -> None:
+    groups = len(jobs[0].training.group_names)
+    panels = sum(pages.count_panels(_scene(job, asked), groups) for job in jobs)
+    if panels > limits.PANELS:
         raise InputError(
             f"The plot needs {panels:,} panels, and the limit is {limits.PANELS}. "
-            "Plot fewer groups at a time, or use lwr fit."
+            "Plot fewer groups or responses at a time, or use lwr fit."
         )
 
 
-def draw_run(run: Run, file: BinaryIO, kind: str) -> None:
+def draw_runs(runs: list[Run], kind: str) -> bytes:
+    return _picture(runs[0].job, list(map(_fit_page, runs)), kind)
+
+
+def draw_sweeps(runs: list[SweepRun], kind: str) -> bytes:
+    return _picture(runs[0].job, list(map(_sweep_page, runs)), kind)
+
+
+def _fit_page(run: Run) -> style.Page:
     job = run.job
     settings = job.settings
     models = list(run.models.values())
@@ -43,10 +56,10 @@ def draw_run(run: Run, file: BinaryIO, kind: str) -> None:
     facts += ["robust"] * bool(settings.robust)
     layers = [_layer(run, name) for name in run.models]
     title = f"{wording.subject(job)}: {', '.join(facts)}"
-    _save(job, partial(pages.fit_page, _scene(job, run.asked), layers, title), file, kind)
+    return partial(pages.fit_page, _scene(job, run.asked), layers, title)
 
 
-def draw_sweeps(run: SweepRun, file: BinaryIO, kind: str) -> None:
+def _sweep_page(run: SweepRun) -> style.Page:
     job = run.job
     scene = _scene(job, ResultOptions(interval="none"))
     names = list(run.sweeps)[: pages.layers_in_a_panel(scene)]
@@ -86,7 +99,7 @@ def draw_sweeps(run: SweepRun, file: BinaryIO, kind: str) -> None:
     title = wording.subject(job)
     if len(names) < len(run.sweeps):
         title += f" (the first {len(names)} of {len(run.sweeps):,})"
-    _save(job, partial(pages.sweep_page, scene, panels, scores, title), file, kind)
+    return partial(pages.sweep_page, scene, panels, scores, title)
 
 
 def _complete(sample: Sample | None) -> Array | None:
@@ -94,18 +107,35 @@ def _complete(sample: Sample | None) -> Array | None:
     return None if sample is None else np.vstack([sample.x, sample.y])[:, sample.usable]
 
 
-def _save(job: Job, draw: Callable[[], Figure], file: BinaryIO, kind: str) -> None:
-    if not style.save(draw, file, kind):
-        job.warn("The font lacks some characters of the names. An .svg file shows them all.")
+def _picture(job: Job, drawn: list[style.Page], kind: str) -> bytes:
+    file = io.BytesIO()
+    if not style.save(drawn, file, kind):
+        job.warn_of_file(
+            "The font lacks some characters of the names. An .svg file shows them all."
+        )
+    return file.getvalue()
+
+
+def _axes(training: Dataset) -> list[Axis]:
+    """Rows in order show their labels, unless each group has its own."""
+    table = training.table
+    if (label := training.roles.label) is None or training.grouping:
+        return [Axis(v.name, v.calendar.epoch if v.calendar else None) for v in training.predictors]
+    rows = np.unique(np.linspace(0, len(table) - 1, LABELLED_ROWS).round()).astype(int).tolist()
+    labels = (shortened(cell, LABEL_LENGTH) for (cell,) in table.cells(rows, [label]))
+    ticks = {row + 1: text for row, text in zip(rows, labels, strict=True)}
+    return [Axis(table.names[label], ticks=ticks)]
 
 
 def _scene(job: Job, asked: ResultOptions) -> Scene:
     response = job.training.response
-    axes = [Axis(v.name, v.calendar.epoch if v.calendar else None) for v in job.training.predictors]
     classes = (response.classes or ("0", "1")) if job.settings.family == "binomial" else None
     band = asked.band_or("confidence" if job.settings.is_automatic else None)
-    scene = Scene(axes, response.name, classes, band, asked.slope)
-    if not asked.interval and pages.count_panels(scene, len(job.training.groups)) > limits.PANELS:
+    scene = Scene(_axes(job.training), response.name, classes, band, asked.slope)
+    if (
+        not asked.interval
+        and pages.count_panels(scene, len(job.training.group_names)) > limits.PANELS
+    ):
         return replace(scene, band=None)  # a band that nobody asked for must not cost the plot
     return scene
 

@@ -13,10 +13,12 @@ from lwr_cli.core.inputs import Sample
 from lwr_cli.core.model import Model
 from lwr_cli.errors import InputError
 from lwr_cli.jobs.predictions import Predictions, answers
-from lwr_cli.jobs.reading import Job
+from lwr_cli.jobs.reading import Job, read_other
 from lwr_cli.options import ResultOptions
+from lwr_cli.progress import tracked
 from lwr_cli.settings import check_count
-from lwr_cli.tables.dataset import Dataset, grid_dataset
+from lwr_cli.tables.dataset import Dataset
+from lwr_cli.tables.grid import grid_datasets
 from lwr_cli.text import counted, listed
 
 SCORED_ROWS = 20_000  # past this, with several predictors, rows are not fitted just for a summary
@@ -62,9 +64,13 @@ def _weight(sample: Sample) -> float:
     )
 
 
-def fit_job(job: Job, asked: ResultOptions, steps: int | None) -> Run:
+def fit_jobs(jobs: list[Job], asked: ResultOptions, steps: int | None) -> list[Run]:
     """Predict at the --at file, at a grid of `steps`, or else at the training rows."""
-    target = _target(job, asked, steps)
+    pairs = tracked(zip(jobs, _targets(jobs, asked, steps), strict=True), len(jobs))
+    return [_fit_job(job, asked, target) for job, target in pairs]
+
+
+def _fit_job(job: Job, asked: ResultOptions, target: Dataset) -> Run:
     elsewhere = target is not job.training
     wanted = Wanted(influence=True, variance=bool(asked.band), slope=asked.slope and not elsewhere)
 
@@ -72,7 +78,7 @@ def fit_job(job: Job, asked: ResultOptions, steps: int | None) -> Run:
         model = Model(sample, job.settings, wanted)
         return model, answers(model, target.group(name) if elsewhere else None, asked, target)
 
-    results = job.each_group(task, list(target.groups))
+    results = job.each_group(task, target.group_names)
     models = {name: model for name, (model, _) in results.items()}
     found = {name: columns for name, (_, columns) in results.items()}
     run = Run(job, asked, models, Predictions.join(target, found, models))
@@ -82,28 +88,30 @@ def fit_job(job: Job, asked: ResultOptions, steps: int | None) -> Run:
     return run
 
 
-def _target(job: Job, asked: ResultOptions, steps: int | None) -> Dataset:
-    training = job.training
+def _targets(jobs: list[Job], asked: ResultOptions, steps: int | None) -> list[Dataset]:
+    trainings = [job.training for job in jobs]
+    training = trainings[0]
     if steps is not None:
         if asked.at is not None or asked.outliers:
             other = "--outliers" if asked.at is None else "--at"
             raise InputError(f"--grid makes its own rows, with no y. Give it or {other}, not both.")
         check_count("--grid", steps, 2, limits.GRID_POINTS)
         if (
-            points := steps ** len(training.predictors) * len(training.groups)
+            points := steps ** len(training.predictors) * len(training.group_names)
         ) > limits.GRID_POINTS:
             raise InputError(
                 f"--grid {steps} makes {points:,} points over all predictors and groups, and the "
                 f"limit is {limits.GRID_POINTS:,}. Use fewer steps."
             )
-        return grid_dataset(training, steps)
+        return grid_datasets(trainings, steps)
     if asked.at is None:
-        return training
-    target = job.read_other(asked.at)
-    if asked.outliers:
-        target.require_y("--outliers")
-    job.warn_of_missing(target, all_finite(*target.sample.x), "left without a fit")
-    return target
+        return trainings
+    targets = read_other(jobs, asked.at)
+    for job, target in zip(jobs, targets, strict=True):
+        if asked.outliers:
+            target.require_y("--outliers")
+        job.warn_of_missing(target, all_finite(*target.sample.x), "left without a fit")
+    return targets
 
 
 def _warn_of_models(run: Run) -> None:
@@ -153,6 +161,8 @@ def _warn_of_far_rows(run: Run) -> None:
     is_far = np.zeros(len(target.table), dtype=bool)
     for name in run.models.keys() & target.groups.keys():
         rows = target.groups[name]
+        if target is run.job.training and target.sample.weights is None:
+            rows = rows[~target.sample.usable[rows]]  # the others are the data
         is_far[rows] = run.models[name].is_far_outside(target.sample.x[:, rows].T)
     if len(rows := np.flatnonzero(is_far)):
         run.job.warn(

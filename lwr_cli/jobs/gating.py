@@ -14,7 +14,7 @@ def judge(run: Run, fail_on_outliers: bool, max_rmse: float | None) -> list[str]
     failures = _outlier_gate(run.predictions, run.asked.outliers) if fail_on_outliers else []
     if max_rmse is not None:
         failures += _rmse_gate(run.predictions if run.asked.at else run.at_training, max_rmse)
-    return failures
+    return [line if line.startswith(" ") else run.job.about(line) for line in failures]
 
 
 def _outlier_gate(found: Predictions, threshold: float | None) -> list[str]:
@@ -56,11 +56,11 @@ def _worst_rows(found: Predictions, rows: Array, label: str, values: Array, most
     table = found.dataset.table
     roles = found.dataset.roles
     shown = np.sort(rows[np.argsort(-np.abs(values[rows]), kind="stable")[:most]]).tolist()
-    columns = [at for at in (roles.by, *roles.x, roles.y) if at is not None]
+    columns = [at for at in (*roles.by, roles.label, *roles.x, *roles.y) if at is not None]
     lines = [
-        f"  {table.unit} {line}: "
-        + "".join(f"{table.names[at]} {table.cell(row, at)}, " for at in columns)
+        f"  {table.places([row])}: "
+        + "".join(f"{table.names[at]} {cell}, " for at, cell in zip(columns, cells, strict=True))
         + f"{label} {values[row]:.3g}"
-        for row, line in zip(shown, table.find_lines(shown), strict=True)
+        for row, cells in zip(shown, table.cells(shown, columns), strict=True)
     ]
     return lines + [f"  and {len(rows) - most:,} more"] * (len(rows) > most)

@@ -1,8 +1,7 @@
-"""The new columns for a dataset's rows: how they are found, scored and written."""
+"""The new columns for a dataset's rows: how they are found and scored."""
 
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from typing import BinaryIO
 
 import numpy as np
 
@@ -13,7 +12,6 @@ from lwr_cli.core.model import Model
 from lwr_cli.core.selection.scores import fill_gaps, measures
 from lwr_cli.options import ResultOptions
 from lwr_cli.settings import FamilyName
-from lwr_cli.tables import arrow, writer
 from lwr_cli.tables.dataset import Dataset
 
 
@@ -23,8 +21,6 @@ def answers(
     """One group's columns, at the `new` rows or else at those that it learned from."""
     x, y, weights = (None, None, None) if new is None else (new.x.T, new.y, new.weights)
     columns = {"fit": model.fitted if x is None else model.predict(x)}
-    if about.roles.y is not None:
-        columns["residual"] = (new or model.sample).residuals(columns["fit"])
     if model.settings.family == "binomial":
         columns["class"] = _flag(columns["fit"], 0.5)
     if asked.slope:
@@ -61,7 +57,7 @@ class Predictions:
         cls, dataset: Dataset, groups: dict[str, dict[str, Array]], models: dict[str, Model]
     ) -> "Predictions":
         """Put each group's columns back in the order of the file."""
-        if dataset.roles.by is None:
+        if not dataset.grouping:
             return cls(dataset, groups[""], models)
         columns = {key: np.full(len(dataset.table), np.nan) for key in next(iter(groups.values()))}
         for name in groups.keys() & dataset.groups.keys():
@@ -97,17 +93,14 @@ class Predictions:
             fit[rows] = _filled(fit[rows], [self.models[name]])
         return _filled(fit, list(self.models.values()))
 
-    def write(self, file: BinaryIO, path: str) -> None:
-        table = self.dataset.table
-        classes = self.dataset.response.classes
-        names = list(table.names)
-        columns = self.dataset.output_columns(writer.is_parquet(path))
-        for name, values in self.columns.items():
-            column = arrow.from_numpy(values)
-            if name in ("class", "outlier"):
-                column = column.cast("int8")
-            if name == "class" and classes:
-                column = arrow.from_texts(list(classes)).take(column)
-            names.append(writer.unused_name(name, names))
-            columns.append(column)
-        writer.write_table(file, path, names, columns, from_csv=bool(table.separator))
+    @property
+    def names(self) -> list[str]:
+        fit, *others = self.columns
+        return [fit, *["residual"] * self.dataset.has_y, *others]
+
+    def values(self, name: str, rows: slice) -> Array:
+        """Residuals are not held, as they cost nothing to find."""
+        if name != "residual":
+            return self.columns[name][rows]
+        sample = self.dataset.sample
+        return Sample(sample.x[:, rows], sample.y[rows]).residuals(self.columns["fit"][rows])

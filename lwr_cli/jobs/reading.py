@@ -1,7 +1,7 @@
-"""Files and options -> a job: the training data and its settings."""
+"""Files and options -> a job for each response: its training data and its settings."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import numpy as np
@@ -14,16 +14,19 @@ from lwr_cli.options import DataOptions, FormatOptions, ModelOptions
 from lwr_cli.progress import tracked
 from lwr_cli.settings import Settings
 from lwr_cli.tables import arrow
-from lwr_cli.tables.dataset import Dataset, read_dataset
+from lwr_cli.tables.dataset import Dataset, read_datasets
+from lwr_cli.tables.dialect import Dialect
 from lwr_cli.tables.durations import parse_width, spell_width
-from lwr_cli.tables.reader import read_table
-from lwr_cli.tables.roles import choose_roles, same_roles
-from lwr_cli.tables.table import Dialect, Table
+from lwr_cli.tables.part import held
+from lwr_cli.tables.reader import open_table
+from lwr_cli.tables.roles import Asked, choose_roles, same_roles
+from lwr_cli.tables.table import Table
 from lwr_cli.text import counted, listed
 
 Result = TypeVar("Result")
 
 NAMED_SEPARATORS = {"tab": "\t", r"\t": "\t", "space": " "}
+NO_CODES = "none"
 
 
 @dataclass(frozen=True)
@@ -31,22 +34,22 @@ class Job:
     training: Dataset
     settings: Settings
     dialect: Dialect
-    warn: Callable[[str], None]
+    warn_of_file: Callable[[str], None]
+    is_alone: bool = True  # or one of several responses
 
     @property
     def is_grouped(self) -> bool:
-        return self.training.roles.by is not None
+        return self.training.grouping is not None
 
-    def read_other(self, path: str) -> Dataset:
-        """A file with the training file's columns."""
-        table = read_table(path, self.dialect)
-        roles = same_roles(table, self.training.table, self.training.roles)
-        other = read_dataset(table, roles, self.dialect, like=self.training)
-        other.check(Settings(family=self.settings.family))
-        return other
+    def about(self, message: str) -> str:
+        """Naming the response, if there are several."""
+        return message if self.is_alone else f"{self.training.response.name}: {message}"
+
+    def warn(self, message: str) -> None:
+        self.warn_of_file(self.about(message))
 
     def spell_taus(self, taus: tuple[float, ...], digits: int = 4) -> list[str]:
-        dated = [bool(predictor.calendar) for predictor in self.training.predictors]
+        dated = [predictor.in_days for predictor in self.training.predictors]
         if len(taus) < len(dated):
             dated = [all(dated)]
         return [spell_width(*pair, digits) for pair in zip(taus, dated, strict=True)]
@@ -74,7 +77,8 @@ class Job:
             causes[f"not in {training.table.source}"] = unknown
         told = "; ".join(f"{listed(names)} ({cause})" for cause, names in causes.items())
         if not results:
-            raise InputError(f"No group can be fitted: {told or 'none is named'}. Check --by.")
+            problem = f"No group can be fitted: {told or 'none is named'}. Check --by."
+            raise InputError(self.about(problem))
         if causes:
             self.warn(
                 f"There is no fit for {counted(sum(map(len, causes.values())), 'group')}: {told}."
@@ -90,24 +94,58 @@ class Job:
             )
 
 
-def read_job(
+def read_jobs(
     data: DataOptions,
     form: FormatOptions,
     model: ModelOptions,
     warn: Callable[[str], None],
     is_demo: bool = False,
-) -> Job:
-    separator = NAMED_SEPARATORS.get(form.sep or "", form.sep)
-    dialect = Dialect(separator, form.decimal, form.date_format, form.encoding)
-    table = _demo_table() if is_demo else read_table(data.path, dialect)
-    roles = choose_roles(table, data.x, data.y, data.weights, data.by)
-    training = read_dataset(table, roles, dialect, data.positive)
-    job = Job(training, _settings(model, training), dialect, warn)
-    training.check(job.settings)
-    if not (usable := training.sample.usable).any():
-        raise InputError(f"{table.source} has no rows to fit: each lacks a value. Check -x and -y.")
-    job.warn_of_missing(training, usable, "left out of the model")
-    return job
+) -> list[Job]:
+    asked = Asked(data.x or (), data.y or (), data.weights, data.by or (), data.in_order)
+    dialect = _dialect(form, asked)
+    table = _demo_table() if is_demo else open_table(data.paths, dialect, warn)
+    if form.sheet is not None and not any(part.is_sheet for part in table.parts):
+        raise InputError(f"--sheet is for a workbook, and {table.source} is not one.")
+    roles = choose_roles(table, asked)
+    jobs = []
+    for training in read_datasets(table, roles, dialect, warn, data.positive):
+        job = Job(training, _settings(model, training), dialect, warn, len(roles.y) == 1)
+        training.check(job.settings)
+        if not (usable := training.sample.usable).any():
+            problem = f"{table.source} has no rows to fit: each lacks a value. Check -x and -y."
+            raise InputError(job.about(problem))
+        job.warn_of_missing(training, usable, "left out of the model")
+        jobs.append(job)
+    return jobs
+
+
+def read_other(jobs: list[Job], path: str) -> list[Dataset]:
+    """A file with the training file's columns, for each job."""
+    trainings = [job.training for job in jobs]
+    known = trainings[0].table
+    roles = replace(trainings[0].roles, y=[at for one in trainings for at in one.roles.y])
+    dialect = replace(jobs[0].dialect, names=tuple(known.names[at] for at in roles.columns))
+    warn = jobs[0].warn_of_file
+    table = open_table([path], dialect, warn)
+    others = read_datasets(table, same_roles(table, known, roles), dialect, warn, like=trainings)
+    for job, other in zip(jobs, others, strict=True):
+        other.check(Settings(family=job.settings.family))
+    return others
+
+
+def _dialect(form: FormatOptions, asked: Asked) -> Dialect:
+    markers = [marker.strip() for text in form.na or () for marker in text.split(",")]
+    return Dialect(
+        NAMED_SEPARATORS.get(form.sep or "", form.sep),
+        form.decimal,
+        form.date_format,
+        form.encoding,
+        form.header,
+        form.sheet,
+        markers=tuple(marker for marker in markers if marker != NO_CODES),
+        has_codes=NO_CODES not in markers,
+        names=asked.names,
+    )
 
 
 def parse_taus(texts: list[str], training: Dataset) -> list[float] | str:
@@ -116,9 +154,9 @@ def parse_taus(texts: list[str], training: Dataset) -> list[float] | str:
         return word
     predictors = training.predictors
     if len(texts) != len(predictors):  # each must then suit every predictor
-        predictors = [min(predictors, key=lambda about: bool(about.calendar))] * len(texts)
+        predictors = [min(predictors, key=lambda about: about.in_days)] * len(texts)
     return [
-        parse_width(text, about.name, bool(about.calendar))
+        parse_width(text, about.name, about.in_days)
         for text, about in zip(texts, predictors, strict=True)
     ]
 
@@ -143,4 +181,5 @@ def _settings(model: ModelOptions, training: Dataset) -> Settings:
 
 def _demo_table() -> Table:
     columns = synthetic.generate()
-    return Table("the example data", list(columns), [*map(arrow.from_numpy, columns.values())])
+    part = held("the example data", list(columns), [*map(arrow.from_numpy, columns.values())])
+    return Table([part])

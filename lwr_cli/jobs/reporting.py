@@ -13,7 +13,16 @@ from lwr_cli.tables.dataset import Dataset
 from lwr_cli.tables.writer import unused_name
 
 
-def as_json(run: Run, warnings: list[str], failures: list[str]) -> bytes:
+def as_json(runs: list[Run], warnings: list[str], failures: list[str]) -> bytes:
+    records = {run.job.training.response.name: _record(run) for run in runs}
+    record: dict[str, Any] = {"responses": records} if len(runs) > 1 else records.popitem()[1]
+    record["warnings"] = warnings
+    record["failed_gates"] = [line for line in failures if not line.startswith(" ")]
+    text = json.dumps(_finite(record), indent=2, ensure_ascii=False) + "\n"
+    return text.encode(errors="backslashreplace")
+
+
+def _record(run: Run) -> dict[str, Any]:
     training = run.job.training
     settings = run.job.settings
     record = {
@@ -25,12 +34,10 @@ def as_json(run: Run, warnings: list[str], failures: list[str]) -> bytes:
         "robust": settings.robust,
         **({"positive": labels.positive} if (labels := training.response.classes) else {}),
         **_describe(run, None),
-        "warnings": warnings,
-        "failed_gates": [line for line in failures if not line.startswith(" ")],
     }
     if run.job.is_grouped:
         record["groups"] = {name: _describe(run, name) for name in run.models}
-    return (json.dumps(_finite(record), indent=2, ensure_ascii=False) + "\n").encode()
+    return record
 
 
 def coefficients(model: Model, training: Dataset) -> dict[str, float] | None:

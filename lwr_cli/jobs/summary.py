@@ -31,7 +31,7 @@ def summarise(run: Run) -> list[str]:
     line = f"Fitted {rows}, {wording.subject(job)} ({job.settings.family}): {', '.join(facts)}."
     if run.asked.at and run.predictions.dataset.sample.usable.any():
         line += f" On {run.predictions.dataset.table.source}: {_errors(run.predictions)}."
-    return [line, *_trend_hint(run)]
+    return [line, *map(job.about, _trend_hint(run))]
 
 
 def _trend_hint(run: Run) -> list[str]:

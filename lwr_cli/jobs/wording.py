@@ -29,9 +29,8 @@ def subject(job: Job) -> str:
     training = job.training
     predictors = listed((shortened(about.name, 24) for about in training.predictors), 3)
     words = f"{shortened(training.response.name, 30)} against {predictors}"
-    if training.roles.by is None:
-        return words
-    return f"{words} by {shortened(training.table.names[training.roles.by], 24)}"
+    by = listed((shortened(training.table.names[at], 24) for at in training.roles.by), 3)
+    return f"{words} by {by}" if by else words
 
 
 def smoothness(job: Job, models: list[Model]) -> str:

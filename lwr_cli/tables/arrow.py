@@ -1,5 +1,8 @@
 """Between Arrow and numpy, by routes that do not import pandas, which takes 0.3 s."""
 
+import json
+from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -7,23 +10,26 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from lwr_cli.arrays import Array
-from lwr_cli.parallel import in_parallel
 
-Column = Any  # a pyarrow array, chunked or not
+Column = Any  # a pyarrow array
+
+TICKS_A_DAY = {"s": 86_400, "ms": 86_400e3, "us": 86_400e6, "ns": 86_400e9}
 
 
 def to_numpy(column: Column, kind: type[np.generic]) -> Array:
-    """Cast chunk by chunk, so that Arrow never holds a whole copy. Nulls become NaN."""
-    chunks = getattr(column, "chunks", [column])
-    values = np.empty(len(column), dtype=kind)
-    places = np.split(values, np.cumsum([len(chunk) for chunk in chunks], dtype=int)[:-1])
+    """It may be read-only. Nulls become NaN, or else 0."""
+    cast = column.cast(pa.from_numpy_dtype(kind), safe=False)
+    if not len(cast):
+        return np.empty(0, kind)
+    values = np.frombuffer(cast.buffers()[1], kind, cast.offset + len(cast))[cast.offset :]
+    if not cast.null_count:
+        return values
+    return np.where(flags(cast.is_null()), kind(np.nan if kind is np.float64 else 0), values)
 
-    def convert(at: int) -> None:
-        cast = chunks[at].cast(pa.from_numpy_dtype(kind), safe=False)
-        places[at][:] = cast.to_numpy(False) if cast.null_count else np.from_dlpack(cast)
 
-    list(in_parallel(convert, range(len(chunks))))
-    return values
+def flags(column: Column) -> Array:
+    """Nulls are False."""
+    return to_numpy(column, np.uint8).view(bool)
 
 
 def from_numpy(values: Array) -> Column:
@@ -36,34 +42,110 @@ def from_numpy(values: Array) -> Column:
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [nulls, data])
 
 
-def from_texts(texts: list[str]) -> Column:
-    encoded = [text.encode() for text in texts]
+def from_texts(texts: Sequence[str]) -> Column:
+    encoded = [text.encode(errors="backslashreplace") for text in texts]
     ends = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
     return pa.StringArray.from_buffers(
         len(texts), pa.py_buffer(ends), pa.py_buffer(b"".join(encoded))
     )
 
 
-def matches(column: Column, pattern: str) -> Array:
-    return to_numpy(pc.match_substring_regex(column, f"^(?:{pattern})$"), np.uint8).view(bool)
+@lru_cache
+def scalar(text: str) -> Any:
+    return from_texts([text])[0]
+
+
+def whole(column: Any) -> Column:
+    """A table's column as one array."""
+    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+
+
+def is_text(kind: Any) -> bool:
+    return str(getattr(kind, "value_type", kind)).removeprefix("large_").startswith("string")
+
+
+def is_number(kind: Any) -> bool:
+    tests = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal)
+    return any(test(kind) for test in tests)
+
+
+def common_type(kinds: list[Any]) -> Any:
+    """One that holds the values of all. Text holds any."""
+    if len(set(kinds)) == 1:
+        return kinds[0]
+    schemas = [pa.schema([("", kind)]) for kind in kinds]
+    try:
+        return pa.unify_schemas(schemas, promote_options="permissive").types[0]
+    except pa.ArrowException:
+        return pa.string()
+
+
+def as_type(column: Column, kind: Any) -> Column:
+    if column.type == kind:
+        return column
+    if column.null_count == len(column):
+        return pa.nulls(len(column), kind)
+    return as_text(column) if kind == pa.string() else column.cast(kind, safe=False)
 
 
 def as_text(column: Column) -> Column:
     """Any column as text, with empty cells for nulls."""
     try:
-        text = column.cast(pa.string())
+        text = without_ticks(column).cast(pa.string())
     except pa.ArrowException:  # lists, structs and bytes
-        text = pa.array(
-            [None if cell is None else str(cell) for cell in column.to_pylist()], pa.string()
-        )
-    return text.fill_null("") if text.null_count else text
+        text = from_texts(["" if cell is None else as_json(cell) for cell in column.to_pylist()])
+    return pc.coalesce(text, scalar("")) if text.null_count else text
+
+
+def as_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, default=str)
+
+
+def without_ticks(column: Column) -> Column:
+    """Durations in days, as dates are. Their own integers mean nothing without their unit."""
+    if not pa.types.is_duration(column.type):
+        return column
+    return from_numpy(to_numpy(column.cast(pa.int64()), np.float64) / TICKS_A_DAY[column.type.unit])
 
 
 def trimmed(column: Column) -> Column:
     return pc.utf8_trim_whitespace(as_text(column))
 
 
-def encode(column: Column) -> tuple[list[str], Array]:
-    """The distinct texts in order of appearance, and each cell's place among them."""
-    distinct = pc.unique(column)
-    return distinct.to_pylist(), to_numpy(pc.index_in(column, value_set=distinct), np.int64)
+def cell(column: Column, row: int) -> str:
+    return str(as_text(column.slice(row, 1))[0].as_py())
+
+
+def sampled(column: Column, count: int) -> list[str]:
+    """About so many of its cells, evenly spaced, as trimmed text."""
+    rows = np.arange(0, len(column), max(1, len(column) // count))
+    return list(trimmed(column.take(from_numpy(rows))).to_pylist())
+
+
+def matches(text: Column, pattern: str) -> Array:
+    return flags(pc.match_substring_regex(text, f"^(?:{pattern})$"))
+
+
+def among(text: Column, choices: Sequence[str]) -> Array:
+    return flags(pc.is_in(text, value_set=from_texts(choices)))
+
+
+def blank(column: Column) -> Array:
+    text = as_text(column)
+    is_empty: Array = to_numpy(pc.binary_length(text), np.int32) == 0
+    return is_empty | flags(pc.utf8_is_space(text))
+
+
+def contents(text: Column) -> bytes:
+    """All its cells, end to end."""
+    if not len(text):
+        return b""
+    _, ends, data = text.buffers()
+    first, last = np.frombuffer(ends, np.int32)[[text.offset, text.offset + len(text)]]
+    return data[int(first) : int(last)].to_pybytes() if data else b""
+
+
+def encode(column: Column) -> tuple[list[Any], Array]:
+    """The distinct values in order of appearance, and each cell's place among them."""
+    coded = pc.dictionary_encode(column)
+    return coded.dictionary.to_pylist(), to_numpy(coded.indices, np.int32)

@@ -28,7 +28,7 @@ WORDS = {
 }
 
 
-def parse_width(text: str, column: str, is_date: bool) -> float:
+def parse_width(text: str, column: str, in_days: bool) -> float:
     """A bandwidth for one column: a number, or for dates also a duration."""
     try:
         return float(text)
@@ -38,18 +38,18 @@ def parse_width(text: str, column: str, is_date: bool) -> float:
         )
     unit = found and WORDS.get(found[2].removesuffix("s"), found[2])
     if not found or unit not in DAYS:
-        durations = f", a duration such as 2w (units: {', '.join(DAYS)})" * is_date
+        durations = f", a duration such as 2w (units: {', '.join(DAYS)})" * in_days
         raise InputError(f"tau is {text!r}. Give a number{durations}, inf, auto or adaptive.")
-    if not is_date:
+    if not in_days:
         raise InputError(
             f"tau {text} is a duration, but {column} does not hold dates. Give a number."
         )
     return float(found[1]) * DAYS[unit]
 
 
-def spell_width(width: float, is_date: bool, digits: int = 4) -> str:
+def spell_width(width: float, in_days: bool, digits: int = 4) -> str:
     """As --tau would take it."""
-    if not is_date or width == float("inf"):
+    if not in_days or width == float("inf"):
         return _plain(width, digits)
     unit = next(
         (unit for unit, days in DAYS.items() if unit != "mo" and width >= days * 0.9999), "ms"

@@ -2,8 +2,10 @@
 
 import os
 import pty
+import signal
 import subprocess
 import sys
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -95,3 +97,68 @@ def test_a_run_loads_only_what_it_needs(line, unneeded):
     loaded = {entry.split("|")[-1].strip() for entry in log.splitlines()}
     assert "typer" in loaded
     assert not loaded & unneeded
+
+
+@pytest.mark.parametrize(
+    ("line", "status"),
+    [
+        ("lwr fit d.csv >&-", 2),
+        ("lwr fit <&-", 2),
+        ("lwr fit d.csv > /dev/full", 2),
+        ("lwr --help > /dev/full", 2),
+        ("lwr --help | true", 0),
+        ("lwr fit d.csv -o out.csv <&- >&- 2>&-", 0),
+        ("lwr fit d.csv -o out.csv 2> /dev/full", 0),
+        ("lwr fit d.csv -o out.csv --tau inf --max-rmse 0 2>&-", 1),
+        ("MPLBACKEND=module://absent.inline lwr plot d.csv", 0),
+        ("cp d.csv $'\\xff.csv'; echo 4, >> $'\\xff.csv'; lwr fit $'\\xff.csv' --report r.json", 0),
+    ],
+)
+def test_only_a_gate_exits_1(line, status):
+    Path("d.csv").write_text("x,y\n1,2\n2,3\n3,5\n")
+    done = piped(line)
+    assert done.returncode == status, done.stderr
+    assert "Traceback" not in done.stderr
+
+
+def test_messages_do_not_join_the_rows_when_standard_error_is_closed():
+    assert len(piped("lwr generate --n 9 | lwr fit 2>&-").stdout.splitlines()) == 10
+
+
+@pytest.mark.parametrize("stop", [signal.SIGHUP, signal.SIGTERM, signal.SIGKILL])
+def test_a_signal_leaves_no_partial_file(stop):
+    os.mkfifo("report")
+    Path("d.csv").write_text("x,y\n1,2\n2,3\n3,5\n")
+    # It writes the rows, and then waits for a reader of the report.
+    process = subprocess.Popen(["lwr", "fit", "d.csv", "-o", "out.csv", "--report", "report"])
+    if not Path(f"/proc/{process.pid}/fd").is_dir():
+        process.kill()
+        pytest.skip("needs /proc")
+    while not any(has_rows(path) for path in Path(f"/proc/{process.pid}/fd").iterdir()):
+        assert process.poll() is None
+        time.sleep(0.01)
+    process.send_signal(stop)
+    assert process.wait() == (-stop if stop == signal.SIGKILL else 130)
+    assert sorted(os.listdir()) == ["d.csv", "report"]
+
+
+def has_rows(path):
+    with suppress(OSError):
+        return path.is_file() and path.read_bytes().startswith(b"x,y,fit")
+    return False
+
+
+def test_a_users_matplotlibrc_does_not_move_the_dates():
+    Path("d.csv").write_text("x,y\n2026-01-01T10:00,2\n2026-01-01T11:00,3\n2026-01-01T12:00,5\n")
+    piped("lwr plot d.csv -o plain.svg")
+    Path("matplotlibrc").write_text("date.epoch: 0000-12-31T00:00:00\ntimezone: Asia/Tokyo\n")
+    piped("lwr plot d.csv -o mine.svg")
+    assert Path("mine.svg").read_text() == Path("plain.svg").read_text()
+
+
+def test_escape_codes_in_cells_reach_a_pipe_but_not_a_terminal():
+    Path("d.csv").write_text("x,y,n\x1b\n1,2,\x1b]0;a\x07\n2,3,\x9b2J\n3,5,c\n")
+    _, screen = at_a_terminal("lwr fit d.csv -q")
+    assert not set(screen) & set("\x1b\x07\x9b")
+    assert r"\x1b]0;a\x07" in screen
+    assert "\x1b]0;a\x07" in piped("lwr fit d.csv").stdout

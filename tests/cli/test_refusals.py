@@ -5,10 +5,13 @@ import gzip
 import os
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
-from lwr_cli import limits
-from lwr_cli.tables import source, writer
+from lwr_cli import limits, synthetic
+from lwr_cli.cli import app, outputs
+from lwr_cli.jobs import summary
+from lwr_cli.tables import table, writer
 
 DATA = "x,y,w\n0,1,1\n1,3,-2\n2,4,1\n3,-7,1\n"
 
@@ -35,6 +38,15 @@ DATA = "x,y,w\n0,1,1\n1,3,-2\n2,4,1\n3,-7,1\n"
         ("fit d.csv -o ./d.csv", ["also an input"]),
         ("fit d.csv -o out.csv --report out.csv", ["its own file"]),
         ("fit d.csv -o out.csv --report absent/r.json", ["folder does not exist"]),
+        ("fit d.csv -o d.xlsx", ["workbook", ".csv"]),
+        ("fit d.csv -o d.tsv --to json", ["does not agree"]),
+        ("fit d.csv --sheet 2", ["--sheet is for a workbook"]),
+        ("fit d.csv --header -1", ["--header"]),
+        ("fit d.csv --header 9", ["below line 9", "--header"]),
+        ("fit d.csv --encoding zip", ["--encoding"]),
+        ("fit d.csv -x x -x w --in-order", ["one column that labels"]),
+        ("fit d.csv -y y -y Y", ["named twice"]),
+        ("fit .", ["is a folder", "d.csv"]),
         ("plot d.csv -o d.jpg", [".png, .svg or .pdf"]),
         ("sweep d.csv --criterion valid", ["--valid"]),
         ("sweep d.csv --taus 1 --spans 1", ["only one"]),
@@ -63,10 +75,34 @@ def test_too_many_terms(lwr):
     done.assert_refused("286 terms", "limit is 200")
 
 
-def test_too_large_once_unpacked(lwr, monkeypatch):
-    monkeypatch.setattr(limits, "UNPACKED_BYTES", 10_000)
-    monkeypatch.setattr(source, "PIECE", 1000)
-    lwr("fit d.csv", d=gzip.compress(b"1,2\n" * 3000)).assert_refused("limit", "unpacked")
+@pytest.mark.parametrize(
+    "name", ["d.csv", "packed.csv", "-", "lines.csv", "d.parquet", "a.csv a.csv"]
+)
+def test_too_many_rows(lwr, monkeypatch, name):
+    monkeypatch.setattr(limits, "ROWS", 1000)
+    rows = "x,y\n" + "1,2\n" * 1001
+    pd.DataFrame({"y": [1] * 1001}).to_parquet("d.parquet")
+    files = {"d": rows, "packed": gzip.compress(rows.encode()), "lines": '{"y": 1}\n' * 1002}
+    done = lwr(f"fit {name}", stdin=rows, a=rows[:2404], **files)
+    done.assert_refused("limit of 1,000 rows")
+
+
+def test_a_large_file_that_changes_before_it_is_written_out(lwr, monkeypatch):
+    def rewrite(*_):
+        Path("d.csv").write_text(DATA.replace("3", "5"))
+        os.utime("d.csv", (0, 0))
+        return []
+
+    monkeypatch.setattr(table, "KEPT_BYTES", 1)
+    monkeypatch.setattr(summary, "summarise", rewrite)
+    lwr("fit d.csv -o out.csv", d=DATA).assert_refused("d.csv changed")
+
+
+def test_an_unforeseen_error_has_its_own_status(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(synthetic, "generate", lambda *_: 1 / 0)
+    assert app.run(["generate", "-o", str(tmp_path / "d.csv")]) == 70
+    assert "ZeroDivisionError" in capsys.readouterr().err
+    assert os.listdir(tmp_path) == []
 
 
 def test_a_link_to_the_input_is_the_input(lwr):
@@ -77,8 +113,13 @@ def test_a_link_to_the_input_is_the_input(lwr):
 @pytest.mark.parametrize(
     ("failure", "status"), [(OSError(errno.ENOSPC, "No space left"), 2), (KeyboardInterrupt, 130)]
 )
-def test_a_write_that_stops_halfway_leaves_the_old_output(lwr, monkeypatch, failure, status):
-    def fail(batch):
+@pytest.mark.parametrize("own_files", [outputs.OWN_FILES, "absent"])
+def test_a_write_that_stops_halfway_leaves_the_old_output(
+    lwr, monkeypatch, failure, status, own_files
+):
+    monkeypatch.setattr(outputs, "OWN_FILES", own_files)
+
+    def fail(batch, separator):
         raise failure
 
     monkeypatch.setattr(writer, "_lines", fail)

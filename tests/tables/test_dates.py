@@ -5,6 +5,8 @@ import oracle
 import pandas as pd
 import pytest
 
+pytestmark = pytest.mark.usefixtures("any_batches")
+
 DAYS = np.array([0, 3, 17, 40, 41, 75, 400])
 Y = np.sqrt(DAYS)
 

@@ -1,0 +1,1 @@
+"""The cells of a column -> numbers, dates, classes or groups, a batch at a time."""
