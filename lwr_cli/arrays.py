@@ -12,6 +12,7 @@ Shape = tuple[int, ...]
 
 CHEAPEST_ORDER = ("greedy", 2**62)  # with no cap on memory, which would rule products out
 GLIMPSE = 2048  # enough values to place a quantile within about 1% of the rows
+MANY_ROWS = 2**20  # past so many, memory is worth more than the time that it would save
 
 
 def einsum(subscripts: str, *operands: Array) -> Array:
@@ -60,9 +61,9 @@ def known_sum(values: Array) -> float:
     return float(np.nansum(values) if np.isnan(total) else total)
 
 
-def typical_deviation(deviations: Array) -> float:
+def typical_deviation(values: Array, centre: float = 0.0) -> float:
     """A scale that one wild value does not move: the median size, or the mean where that is 0."""
-    return float(middle(np.abs(thinned(deviations))) or np.abs(deviations).mean() or 1.0)
+    return float(middle(np.abs(thinned(values) - centre)) or np.abs(values - centre).mean() or 1.0)
 
 
 def powers(values: Array, count: int) -> Array:
@@ -83,12 +84,9 @@ def all_finite(*columns: Array) -> Array:
 
 
 def scatter(values: Array, places: Array | slice, count: int) -> Array:
-    """A copy with the last axis spread over `places` among `count`, and NaN between."""
-    spread = np.empty((*values.shape[:-1], count))
-    if values.shape[-1] < count:
-        spread.fill(np.nan)
-    for field, found in zip(np.atleast_2d(spread), np.atleast_2d(values), strict=True):
-        field[places] = found
+    """A copy that is spread over `places` among `count`, with NaN between."""
+    spread = np.empty(count) if len(values) == count else np.full(count, np.nan)
+    spread[places] = values
     return spread
 
 

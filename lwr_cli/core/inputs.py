@@ -25,8 +25,10 @@ class Sample:
     names: tuple[str, ...] = ()  # of the predictors, if they came in a data frame
 
     def take(self, rows: Array) -> "Sample":
+        """`rows` are indices or a mask."""
+        x = self.x.compress(rows, axis=1) if rows.dtype == bool else self.x.take(rows, axis=1)
         weights = None if self.weights is None else self.weights[rows]
-        return Sample(self.x.take(rows, axis=1), self.y[rows], weights, self.names)
+        return Sample(x, self.y[rows], weights, self.names)
 
     @cached_property
     def usable(self) -> Array:

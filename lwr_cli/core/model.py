@@ -1,7 +1,7 @@
 """The fitted model, as Python users and the commands see it."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
@@ -11,7 +11,6 @@ from numpy.typing import ArrayLike
 
 from lwr_cli.arrays import Array, all_finite, scatter, thinned
 from lwr_cli.core.engine import NOT_CONVERGED, VALUE, Estimates, Points, Wanted
-from lwr_cli.core.families import LEAST_SQUARES
 from lwr_cli.core.fitting import support
 from lwr_cli.core.fitting.curve import Curve
 from lwr_cli.core.fitting.data import Data
@@ -22,10 +21,10 @@ from lwr_cli.core.inputs import Sample, as_column, as_sample, usual_family
 from lwr_cli.core.selection import scores
 from lwr_cli.core.selection.auto import choose_bandwidth
 from lwr_cli.errors import InputError
-from lwr_cli.parallel import computing
+from lwr_cli.parallel import CHUNK_ROWS, computing
 from lwr_cli.settings import BandSettings, FamilyName, Interval, KernelName, Settings, Variance
 
-Compute = Callable[[Points, Array | float], Array]  # queries and their weights -> (fields, queries)
+Compute = Callable[[Points, Array | float], Iterable[Array]]  # queries and their weights -> fields
 Tau = float | tuple[float, ...]
 
 TAU_ROWS = 4096  # of more rows, so many evenly spaced ones place the median tau
@@ -120,7 +119,7 @@ class Model:
     def tau_at(self, x: ArrayLike | None = None) -> Array:
         """The bandwidth at each row of x: (n,) for one predictor, else (n, predictors)."""
         taus = self._answer(x, lambda at, _: self._curve.widths(at))
-        return taus[0] if len(taus) == 1 else taus.T
+        return taus[0] if len(taus) == 1 else np.column_stack(taus)
 
     @cached_property
     @computing()
@@ -167,18 +166,17 @@ class Model:
     @computing()
     def loo_rmse(self) -> float:
         """The error of predicting each row from the others, at this bandwidth."""
-        data = self._data
-        return math.sqrt(scores.mean_deviance(LEAST_SQUARES, data.y, self._left_out, data.weights))
+        return math.sqrt(self._left_out.mse)
 
     @cached_property
     @computing()
     def loses_to_a_line(self) -> bool:
         """Whether a straight line predicts each row from the others better."""
-        return scores.loses_to_a_line(self._curve, self._left_out)
+        return scores.loses_to_a_line(self._curve, self._left_out.deviance)
 
     @cached_property
-    def _left_out(self) -> Array:
-        return scores.left_out_fits(self._curve)
+    def _left_out(self) -> scores.LeftOut:
+        return scores.LeftOut.of(self._curve)
 
     @property
     def robustness(self) -> Array:
@@ -227,12 +225,12 @@ class Model:
 
     def predict(self, x: ArrayLike | None) -> Array:
         """The fit at each row of x, and NaN where there is none."""
-        return np.asarray(self._answer(x, lambda at, _: self._estimate(at, VALUE).value[None])[0])
+        return self._answer(x, lambda at, _: [self._estimate(at, VALUE).value])[0]
 
     def slope(self, x: ArrayLike | None = None) -> Array:
         """The local polynomial's derivative: (n,) for one predictor, else (n, predictors)."""
         slopes = self._answer(x, lambda at, _: self._estimate(at, Wanted(slope=True)).slopes)
-        return slopes[0] if len(slopes) == 1 else slopes.T
+        return slopes[0] if len(slopes) == 1 else np.column_stack(slopes)
 
     def interval(
         self,
@@ -279,16 +277,19 @@ class Model:
             return None
         return support.covering_tau(self._curve.smoother, self._data.counted_rows, queries)
 
+    @computing()
     def is_far_outside(self, x: ArrayLike) -> Array:
         """Which rows of x lie more than a tau past the ends of an adaptive curve."""
 
-        def distances(at: Points, _: Array | float) -> Array:
+        def distances(at: Points, _: Array | float) -> list[Array]:
             past = at.x - self._curve.inside(at).x
-            if past.any():
-                past /= self._curve.widths(at)
-            return np.asarray(np.linalg.norm(past, axis=0, keepdims=True))
+            if len(moved := np.flatnonzero(past.any(axis=0))):
+                past[:, moved] /= self._curve.widths(at.take(moved))
+            return [np.linalg.norm(past, axis=0)]
 
-        return np.asarray(self._answer(x, distances)[0] > 1)
+        points = self.sample.like_x(x)
+        chunks = np.array_split(points, 1 + points.shape[1] // CHUNK_ROWS, axis=1)
+        return np.concatenate([self._answer_at(at, None, distances)[0] > 1 for at in chunks])
 
     def _in_input_order(self, values: Array) -> Array:
         return scatter(values, self._places, len(self.sample.y))
@@ -301,27 +302,33 @@ class Model:
     @computing()
     def _answer(
         self, x: ArrayLike | None, compute: Compute, weights: ArrayLike | None = None
-    ) -> Array:
+    ) -> list[Array]:
         points = self.sample.x if x is None else self.sample.like_x(x)
         w = self.sample.weights if x is None else None
         if weights is not None:
             w = as_column(weights, "weights", points.shape[1])
         if x is not None:
             return self._answer_at(points, w, compute)
-        found = compute(self._data.rows, 1.0 if w is None else w[self._places])
-        answer = self._in_input_order(found)
-        if len(self._data.y) < len(self.sample.y):
-            rest = np.flatnonzero(~self.sample.usable)
-            answer[:, rest] = self._answer_at(points[:, rest], w if w is None else w[rest], compute)
+        rest = np.flatnonzero(~self.sample.usable)
+        at_rest = []
+        if len(rest):  # first, while there is most room: finding the gaps in x takes a sort
+            at_rest = self._answer_at(points[:, rest], w if w is None else w[rest], compute)
+        answer = list(compute(self._data.rows, 1.0 if w is None else w[self._places]))
+        for field in range(len(answer)):  # each is freed before the next is copied
+            answer[field] = self._in_input_order(answer[field])
+        for field, values in enumerate(at_rest):
+            answer[field][rest] = values
         return answer
 
-    def _answer_at(self, x: Array, w: Array | None, compute: Compute) -> Array:
+    def _answer_at(self, x: Array, w: Array | None, compute: Compute) -> list[Array]:
         """NaN at the rows that lack an x."""
         known = all_finite(*x)
         if not known.any():  # one row stands in, so that the answer still has its fields
-            return scatter(compute(Points(self._data.rows.x[:, :1]), 1.0)[:, :0], known, len(known))
+            fields = compute(Points(self._data.rows.x[:, :1]), 1.0)
+            return [np.full(len(known), np.nan) for _ in fields]
         at = self._data.shifted(x.compress(known, axis=1))
-        return scatter(compute(at, 1.0 if w is None else w[known]), known, len(known))
+        fields = compute(at, 1.0 if w is None else w[known])
+        return [scatter(field, known, len(known)) for field in fields]
 
 
 def _as_tau(values: Array) -> Tau:

@@ -8,6 +8,7 @@ the points have `groups`, each group is a problem of its own, and all are solved
 """
 
 from lwr_cli.core.engine.estimates import NO_FIT, NOT_CONVERGED, VALUE, Estimates, Wanted
+from lwr_cli.core.engine.lazy import Lazy, Rows
 from lwr_cli.core.engine.neighbours import nearest_distances
 from lwr_cli.core.engine.points import Points
 from lwr_cli.core.engine.problem import Loads, Plan, Problem
@@ -20,10 +21,12 @@ __all__ = [
     "VALUE",
     "Estimates",
     "GlobalFit",
+    "Lazy",
     "Loads",
     "Plan",
     "Points",
     "Problem",
+    "Rows",
     "Wanted",
     "nearest_distances",
     "plan",

@@ -4,7 +4,7 @@ The pseudo-rows sit at the cell's Chebyshev nodes. Their loads (w, w·y, ...) ha
 moments as the rows' loads, so any smooth function has the same sum over both.
 """
 
-from functools import cache
+from functools import cache, reduce
 
 import numpy as np
 
@@ -51,11 +51,10 @@ def condense_grid(grid: Grid, loads: Loads, count: int) -> Array:
 
     def in_chunk(chunk: Chunk) -> Array:
         columns = (None if column is None else column[chunk.part] for column in loads.columns)
-        local = grid.local[:, chunk.part]
-        return np.array([moments_of(column, local, chunk) for column in columns])
+        return np.array([moments_of(column, chunk.local, chunk) for column in columns])
 
     length = max(CHUNK_ROWS, ROWS_A_SUM * cells * count ** (axes - 1))
-    moments = np.sum(grid.over_chunks(in_chunk, length), axis=0)
+    moments = reduce(np.add, grid.over_chunks(in_chunk, length))
     for _ in range(axes):
         moments = np.tensordot(moments, _from_moments(count), axes=(1, 0))
     return np.asarray(moments)

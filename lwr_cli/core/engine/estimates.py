@@ -23,6 +23,7 @@ class Wanted(NamedTuple):
     influence: bool = False
     variance: bool = False  # and the norm
     slope: bool = False
+    is_even: bool = False  # every row has weight 1, so one field is both variance and norm
 
     def covers(self, other: "Wanted") -> bool:
         return all(mine or not theirs for mine, theirs in zip(self, other, strict=True))
@@ -30,7 +31,7 @@ class Wanted(NamedTuple):
     @property
     def factors(self) -> slice:
         """Where the influence, the variance and the norm are: after the value, before slopes."""
-        return slice(1, 1 + self.influence + 2 * self.variance)
+        return slice(1, 1 + self.influence + self.variance * (1 if self.is_even else 2))
 
 
 VALUE = Wanted()
@@ -64,7 +65,7 @@ class Estimates:
     def variance(self) -> Array:
         """Σ l² / w: the fit's variance over that of a row of weight 1."""
         assert self.wanted.variance
-        return np.asarray(self.table[self.wanted.factors][-2])
+        return np.asarray(self.table[1 + self.wanted.influence])
 
     @property
     def norm(self) -> Array:
@@ -127,7 +128,7 @@ class Polynomials:
     def read(self, wanted: Wanted, trusted: Array | bool = True) -> Estimates:
         """Carry the results from the link's scale to that of y, where they stay bounded."""
         on_link = [self.influence] if wanted.influence else []
-        on_link += self.variances
+        on_link += self.variances[:1] if wanted.is_even else self.variances
         if self.slope_probes is not None:
             on_link += [lwr.evaluate(self.maximum.coefficients, at) for at in self.slope_probes]
         table = np.array([self.mean, *on_link])

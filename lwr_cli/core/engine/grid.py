@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from lwr_cli.arrays import Array, thinned
+from lwr_cli.arrays import MANY_ROWS, Array, thinned
 from lwr_cli.parallel import CHUNK_ROWS, Result, in_parallel, over_chunks
 
 POINTS_A_CELL = 4  # a box with fewer, on average, would spend its time on empty cells
@@ -16,8 +16,9 @@ MARGIN = 1e-12  # cells are wider by this share, so that the highest point is in
 class Chunk:
     """The cells of some consecutive points. Sorted points come in runs, which are quicker."""
 
-    def __init__(self, part: slice, cells: Array) -> None:
+    def __init__(self, part: slice, cells: Array, local: Array) -> None:
         self.part = part
+        self.local = local  # (axes, points): from -½ to ½ inside each one's cell
         self.cells = cells
         self.starts: Array | None = None
         changes = cells[1:] != cells[:-1]
@@ -38,9 +39,9 @@ class Chunk:
 
 
 class Grid:
-    """`cells` (n,) numbers each point's cell, and `local` (axes, n) runs from -½ to ½ inside it.
+    """A box has all its cells. Outside it only occupied cells exist, so a far point costs one cell.
 
-    A box has all its cells. Outside it only occupied cells exist, so a far point costs one cell.
+    The places of many points would take more memory than x, so each pass finds them again.
     """
 
     def __init__(self, x: Array, widths: Array, low: Array, high: Array) -> None:
@@ -51,22 +52,28 @@ class Grid:
         self.widths = np.where(fitted > 0, fitted, widths)
         corners = np.indices(self._shape.astype(int).tolist()).reshape(len(x), -1)
         self.centres = self._centres_of(corners)
-        self.local = np.empty(x.shape)
-        self.cells = np.empty(x.shape[1], dtype=np.intp)
+        self._x = x
+        self._box_cells = corners.shape[1]
+        self._is_kept = x.shape[1] <= MANY_ROWS
+        # The places of every point if they are kept, and else of those outside the box.
+        self._cells = np.empty(x.shape[1] * self._is_kept, dtype=np.intp)
+        self._local = np.empty((len(x), len(self._cells)))
         self._chunks: dict[int, list[Chunk]] = {}
 
-        length = max(CHUNK_ROWS, POINTS_A_CELL * corners.shape[1])
-        counts = np.sum(over_chunks(lambda part: self._place(x, part), x.shape[1], length), axis=0)
-        self.counts: Array = counts[:-1]
-        if counts[-1]:
-            self._place_outside(x, np.flatnonzero(self.cells == len(self.counts)))
+        length = max(CHUNK_ROWS, POINTS_A_CELL * self._box_cells)
+        counts, outside = zip(*over_chunks(self._count, x.shape[1], length), strict=True)
+        self.counts: Array = np.sum(counts, axis=0)
+        self._outside = np.concatenate(outside)
+        if len(self._outside):
+            self._place_outside()
 
     def _centres_of(self, corners: Array) -> Array:
         return np.asarray(self._low[:, None] + (corners + 0.5) * self.widths[:, None])
 
-    def _place(self, x: Array, part: slice) -> Array:
-        """Count the points in each cell of the box, and last those outside it."""
-        local = np.subtract(x[:, part], self._low[:, None], out=self.local[:, part])
+    def _place(self, part: slice) -> tuple[Array, Array]:
+        """The cells and the local positions. Points outside the box get the cell after its last."""
+        kept = self._local[:, part] if self._is_kept else None
+        local = np.subtract(self._x[:, part], self._low[:, None], out=kept)
         local *= 1 / self.widths[:, None]
         corners = np.floor(local)
         local -= corners
@@ -74,15 +81,24 @@ class Grid:
         cells = corners[0]
         for corner, length in zip(corners[1:], self._shape[1:], strict=True):
             cells = cells * length + corner
-        outside = self.centres.shape[1]
         if not self._holds_all:
             is_inside = (corners >= 0) & (corners < self._shape[:, None])
-            cells[~is_inside.all(axis=0)] = outside
-        self.cells[part] = cells
-        return Chunk(part, self.cells[part]).sums(None, outside + 1)
+            cells[~is_inside.all(axis=0)] = self._box_cells
+        if not self._is_kept:
+            return cells.astype(np.intp), local
+        self._cells[part] = cells
+        return self._cells[part], local
 
-    def _place_outside(self, x: Array, outside: Array) -> None:
-        x = x[:, outside]
+    def _count(self, part: slice) -> tuple[Array, Array]:
+        """How many points are in each cell of the box, and which are outside it."""
+        cells, local = self._place(part)
+        counts = Chunk(part, cells, local).sums(None, self._box_cells + 1)
+        outside = np.flatnonzero(cells == self._box_cells) if counts[-1] else np.arange(0)
+        return counts[:-1], part.start + outside
+
+    def _place_outside(self) -> None:
+        outside = self._outside
+        x = self._x[:, outside]
         corners = np.floor((x - self._low[:, None]) / self.widths[:, None])
         keys = np.zeros(len(outside), dtype=np.intp)
         for along in corners:
@@ -90,8 +106,13 @@ class Grid:
         _, cells, counts = np.unique(keys, return_inverse=True, return_counts=True)
         centres = np.empty((len(x), len(counts)))
         centres[:, cells] = self._centres_of(corners)
-        self.cells[outside] = cells + len(self.counts)
-        self.local[:, outside] = (x - centres[:, cells]) / self.widths[:, None]
+        local = (x - centres[:, cells]) / self.widths[:, None]
+        if self._is_kept:
+            self._cells[outside] = cells + self._box_cells
+            self._local[:, outside] = local
+        else:
+            self._cells = cells + self._box_cells
+            self._local = local
         self.counts = np.append(self.counts, counts)
         self.centres = np.hstack([self.centres, centres])
 
@@ -109,12 +130,22 @@ class Grid:
     def over_chunks(
         self, task: Callable[[Chunk], Result], length: int = CHUNK_ROWS
     ) -> list[Result]:
+        count = self._x.shape[1]
+        if not self._is_kept:
+            return over_chunks(lambda part: task(self._chunk(part)), count, length)
         if length not in self._chunks:
-            self._chunks[length] = over_chunks(self._chunk, len(self.cells), length)
+            self._chunks[length] = over_chunks(self._chunk, count, length)
         return list(in_parallel(task, self._chunks[length]))
 
     def _chunk(self, part: slice) -> Chunk:
-        return Chunk(part, self.cells[part])
+        if self._is_kept:
+            return Chunk(part, self._cells[part], self._local[:, part])
+        cells, local = self._place(part)
+        among = slice(*np.searchsorted(self._outside, [part.start, part.stop]))
+        outside = self._outside[among] - part.start
+        cells[outside] = self._cells[among]
+        local[:, outside] = self._local[:, among]
+        return Chunk(part, cells, local)
 
 
 def mesh(positions: list[Array]) -> Array:

@@ -160,7 +160,7 @@ class Panels:
     def _evaluate_chunk(self, by_cell: Array, table: Array, chunk: Chunk) -> None:
         for coefficients, field in zip(by_cell, table, strict=True):
             terms = list(zip(self.scheme.exponents, coefficients, strict=True))[::-1]
-            field[chunk.part] = _horner(terms, self.grid.local[:, chunk.part], chunk)
+            field[chunk.part] = _horner(terms, chunk.local, chunk)
 
 
 def _horner(terms: list[tuple[tuple[int, ...], Array]], local: Array, chunk: Chunk) -> Array:

@@ -1,6 +1,6 @@
 """What the engine is given: a problem, which is all that depends on x, and the rows' loads."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Protocol
@@ -10,6 +10,7 @@ import numpy as np
 from lwr_cli.arrays import Array, rounded, thinned
 from lwr_cli.core.bandwidth import Bandwidth
 from lwr_cli.core.engine.estimates import Estimates, Wanted
+from lwr_cli.core.engine.lazy import Lazy
 from lwr_cli.core.engine.points import Derived, Points
 from lwr_cli.core.families import Family
 from lwr_cli.core.kernels import Kernel
@@ -110,7 +111,7 @@ class Loads:
     """
 
     rows: Points
-    columns: list[Array | None]
+    columns: Sequence[Array | Lazy | None]
     y_scale: float  # errors are held to a share of this
     derived: Derived = field(default_factory=Derived)
 
@@ -118,19 +119,19 @@ class Loads:
     def of(
         cls,
         rows: Points,
-        y: Array,
+        y: Array | Lazy,
         y_scale: float,
         weights: Array | None = None,
         robustness: Array | None = None,
         with_noise: bool = False,
     ) -> "Loads":
         weight = _product(weights, robustness)
-        columns = [weight, _product(weight, y)]
+        columns = [weight, y if weight is None else weight * y[:]]
         if with_noise and weight is not None:
             columns += [_product(weight, robustness), weight**2]
         return cls(rows, columns, y_scale)
 
-    def moved(self, rows: Points, columns: list[Array | None]) -> "Loads":
+    def moved(self, rows: Points, columns: Sequence[Array | None]) -> "Loads":
         return Loads(rows, columns, self.y_scale)
 
     def take(self, chosen: Array) -> "Loads":
@@ -138,12 +139,12 @@ class Loads:
         return self.moved(self.rows.take(chosen), columns)
 
     def table(self) -> list[Array]:
-        return [np.ones(len(self.rows)) if column is None else column for column in self.columns]
+        return [np.ones(len(self.rows)) if column is None else column[:] for column in self.columns]
 
     @cached_property
     def total_weight(self) -> float:
         weight = self.columns[0]
-        return float(len(self.rows) if weight is None else weight.sum())
+        return float(len(self.rows) if weight is None else weight[:].sum())
 
     @cached_property
     def heaviest(self) -> float:

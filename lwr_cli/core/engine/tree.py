@@ -102,7 +102,8 @@ class Tree:
 
     def _load_leaves(self, loads: Loads) -> Array:
         count = self.leaves * self.slots
-        pooled = [np.bincount(self._slot_of_row, column, count) for column in loads.columns]
+        columns = (None if column is None else column[:] for column in loads.columns)
+        pooled = [np.bincount(self._slot_of_row, column, count) for column in columns]
         return np.array(pooled, dtype=float).reshape(-1, self.leaves, self.slots)
 
     def _load_inner_cells(self, leaves: Array) -> Array:

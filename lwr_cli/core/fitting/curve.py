@@ -87,6 +87,7 @@ class Curve:
         return self.at_rows(wanted) if queries is self.data.rows else self._solve(queries, wanted)
 
     def _solve(self, queries: Points, wanted: Wanted, plan: Plan | None = None) -> Estimates:
+        wanted = wanted._replace(is_even=self.loads(wanted).columns[0] is None)
         inside = self.inside(queries)
         if inside is queries:
             found = self._solve_inside(queries, wanted, plan)

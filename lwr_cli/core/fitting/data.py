@@ -9,10 +9,11 @@ import numpy as np
 from lwr_cli import limits
 from lwr_cli.arrays import Array, middle, thinned, typical_deviation
 from lwr_cli.core import lwr
-from lwr_cli.core.engine import Loads, Points
+from lwr_cli.core.engine import Lazy, Loads, Points
 from lwr_cli.core.families import TINY, Family
 from lwr_cli.core.inputs import Sample
 from lwr_cli.errors import InputError
+from lwr_cli.parallel import over_chunks
 from lwr_cli.settings import Settings
 
 FAR_OFF = 1000  # values this many times further from zero than from each other are moved to it
@@ -32,13 +33,12 @@ class Data:
 
     @classmethod
     def of(cls, sample: Sample, settings: Settings) -> tuple["Data", Array | slice]:
-        """The rows without a missing value, and their places in the sample."""
-        places: Array | slice = slice(None)
-        if not sample.usable.all():
-            places = np.flatnonzero(sample.usable)
+        """The rows without a missing value, and their places in the sample: all of it, a mask or
+        an order."""
+        places: Array | slice = slice(None) if sample.usable.all() else sample.usable
         if settings.span and len(sample.x) == 1:  # the radii need a sort, which speeds the rest
             order = np.argsort(sample.x[0, places])
-            places = order if isinstance(places, slice) else places[order]
+            places = order if isinstance(places, slice) else np.flatnonzero(places)[order]
         kept = sample if isinstance(places, slice) else sample.take(places)
         if not len(kept.y) or (kept.weights is not None and not kept.weights.any()):
             raise InputError("There are no rows to fit. A row needs x, y and a weight above 0.")
@@ -59,7 +59,7 @@ class Data:
 
     @cached_property
     def y_scale(self) -> float:
-        return typical_deviation(self._centred_y)
+        return typical_deviation(self.y, self._y_centre)
 
     def centre(self, family: Family) -> float:
         """What is taken from y to keep its digits. Only a linear fit allows that."""
@@ -75,9 +75,11 @@ class Data:
     def _y_centre(self) -> float:
         return float(middle(thinned(self.y)))
 
-    @cached_property
-    def _centred_y(self) -> Array:
-        return self.y - self._y_centre
+    @property
+    def _centred_y(self) -> Lazy:
+        y = self.y
+        centre = self._y_centre
+        return Lazy(lambda rows: y[rows] - centre, len(y))
 
     @cached_property
     def _plain_loads(self) -> Loads:
@@ -138,11 +140,15 @@ class Data:
     def stripes(self) -> tuple[Array | slice, Points]:
         """Runs of neighbouring rows, evenly spaced along x, which spare a sort of all the rows."""
         if len(self.rows) > STRIPES_SAVE * STRIPED_ROWS:
-            phase = self.rows.x[0] * (STRIPES / self.rows.extent[0])
-            chosen = np.flatnonzero(phase - np.floor(phase) < STRIPED_ROWS / len(self.rows))
+            chosen = np.concatenate(over_chunks(self._in_stripes, len(self.rows)))
             if STRIPES_SAVE * len(chosen) > STRIPED_ROWS:  # tied rows can miss every stripe
                 return chosen, self.rows.take(chosen)
         return slice(None), self.rows
+
+    def _in_stripes(self, part: slice) -> Array:
+        phase = self.rows.x[0, part] * (STRIPES / self.rows.extent[0])
+        is_inside = phase - np.floor(phase) < STRIPED_ROWS / len(self.rows)
+        return np.asarray(part.start + np.flatnonzero(is_inside))
 
 
 def _origin(x: Array) -> Array:

@@ -5,12 +5,12 @@ Cells lie symmetrically in the range of x, so neither row order nor units change
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial, reduce
 
 import numpy as np
 
 from lwr_cli.arrays import Array
-from lwr_cli.core.engine import Points
+from lwr_cli.core.engine import Lazy, Points, Rows
 from lwr_cli.core.fitting.data import Data
 from lwr_cli.parallel import over_chunks
 
@@ -22,6 +22,7 @@ CROWDED = 32  # times its even share of the rows: such a cell is cut again
 CUTS = 3  # enough for a row 1e9 times further out than the rest
 BY_ROWS = 0.7  # cells are this much even in rows, and for the rest even in length
 OFF_GRID = math.pi / 1e4  # a margin that keeps the cells' edges off evenly spaced x
+SUMMED_ROWS = 2**18  # at once: far more than the cells, each of which has sums to return
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,9 +42,9 @@ class Pool:
             data = data.subset(np.flatnonzero(data.counted))
         if data.axes > 1 or len(data.y) <= 2 * FINEST or not data.independent:
             x, _, cells = data.rows.distinct
-            counts, weights, y, squares = _sums(cells, data, centre, with_x=False)
+            counts, weights, y, squares = _sums(cells, x.shape[1], data, centre, with_x=False)
         else:
-            sums = _sums(_short_cells(data.rows), data, centre, with_x=True)
+            sums = _sums(*_short_cells(data.rows), data, centre, with_x=True)
             counts, weights, y, squares, lengths = sums.compress(sums[0] > 0, axis=1)
             x = (data.rows.low + lengths / weights)[None]
         means = y / weights
@@ -103,35 +104,48 @@ class Pool:
         return np.array(positions)
 
 
-def _sums(cells: Array, data: Data, centre: float, with_x: bool) -> Array:
-    """In each cell: the rows, and the weighted sums of 1, y, y² and perhaps x past the least."""
-    count = int(cells.max()) + 1
+def _sums(cells: Array | Lazy, count: int, data: Data, centre: float, with_x: bool) -> Array:
+    """In each of `count` cells: the rows, and the weighted sums of 1, y, y² and perhaps x past
+    the least."""
 
     def in_chunk(part: slice) -> Array:
         y = data.y[part] - centre
         values = [y, y * y, *([data.rows.x[0, part] - data.rows.low] if with_x else [])]
-        rows = np.bincount(cells[part], minlength=count)
+        here = cells[part]
+        rows = np.bincount(here, minlength=count)
         if data.weights is None:
-            return np.array([rows, rows, *(np.bincount(cells[part], v, count) for v in values)])
+            return np.array([rows, rows, *(np.bincount(here, v, count) for v in values)])
         weighted = (data.weights[part] * value for value in [1, *values])
-        return np.array([rows, *(np.bincount(cells[part], v, count) for v in weighted)])
+        return np.array([rows, *(np.bincount(here, v, count) for v in weighted)])
 
-    length = max(len(cells) // 2 + 1, count)
-    return np.asarray(np.sum(over_chunks(in_chunk, len(cells), length), axis=0))
+    return np.asarray(reduce(np.add, over_chunks(in_chunk, len(data.y), max(SUMMED_ROWS, count))))
 
 
-def _short_cells(rows: Points) -> Array:
-    """Even cells need no sort. Where rows crowd, each is cut again by its share of the rows."""
-    positions = rows.x[0] - rows.low
-    positions *= (FINEST - 2 * OFF_GRID) / (rows.high - rows.low)
-    positions += OFF_GRID
-    cells = positions.astype(np.intp)
+def _short_cells(rows: Points) -> tuple[Lazy, int]:
+    """Each row's cell, and how many there are. Even cells need no sort. Where rows crowd, each is
+    cut again by its share of the rows."""
+    cuts: list[tuple[Array, Array]] = []  # for each cell, its parts and the number of the first
+
+    def cells(chosen: Rows) -> Array:
+        positions = rows.x[0, chosen] - rows.low
+        positions *= (FINEST - 2 * OFF_GRID) / (rows.high - rows.low)
+        positions += OFF_GRID
+        for parts, firsts in cuts:
+            whole = positions.astype(np.intp)
+            positions -= whole
+            positions *= parts[whole]
+            positions += firsts[whole]
+        return np.asarray(positions.astype(np.intp))
+
+    def rows_in_cells(count: int, part: slice) -> Array:
+        return np.bincount(cells(part), minlength=count)
+
+    count = FINEST
     for _ in range(CUTS):
-        parts = np.ceil(np.bincount(cells) * (FINEST / len(cells)))
+        counts = reduce(np.add, over_chunks(partial(rows_in_cells, count), len(rows), SUMMED_ROWS))
+        parts = np.ceil(counts * (FINEST / len(rows)))
         if parts.max() <= CROWDED:
             break
-        positions -= cells
-        positions *= parts[cells]
-        positions += (np.cumsum(parts) - parts)[cells]
-        cells = positions.astype(np.intp)
-    return np.asarray(cells)
+        cuts.append((parts, np.cumsum(parts) - parts))
+        count = int(parts.sum()) + 1  # rounding can carry a row past the last
+    return Lazy(cells, len(rows)), count

@@ -7,9 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lwr_cli.arrays import Array, thinned
+from lwr_cli.arrays import MANY_ROWS, Array, thinned
+from lwr_cli.core.engine import Lazy, Points, Rows
 from lwr_cli.core.families import LEAST_MEAN, LEAST_SQUARES, TINY, Family
 from lwr_cli.core.fitting.curve import LEVERAGE, SOLVE_ROUNDING, Curve
+from lwr_cli.core.fitting.data import Data
 from lwr_cli.errors import InputError
 from lwr_cli.parallel import computing, over_chunks
 from lwr_cli.settings import Settings
@@ -23,6 +25,7 @@ EXACT = 1e-6  # of the scale of y: the solver promises no more
 LEAST_LOSS = 1.001  # a very wide tau differs from the line by less
 SCREENED_ROWS = 10_000  # tell a line's error within a few percent,
 PLAIN_WIN = 0.9  # so a curve with less than this share of it need not be compared on every row
+LINE_ROWS = 2**17  # a line through so many errs by 2e-5 more than the best, far under LEAST_LOSS
 
 
 class Score(NamedTuple):
@@ -68,7 +71,7 @@ def deviance_of(curve: Curve, y: Array, fit: Array, weights: Array | None) -> fl
     return mean_deviance(curve.family, y, fill_gaps(fit, curve.data.y, curve.data.weights), weights)
 
 
-def mean_deviance(family: Family, y: Array, fit: Array, weights: Array | None) -> float:
+def mean_deviance(family: Family, y: Array, fit: Array | Lazy, weights: Array | None) -> float:
     """The mean squared error, for least squares."""
     mean = _mean(family.deviance, y, fit, weights)
     if weights is not None:
@@ -82,7 +85,7 @@ def sample_size(family: Family, weights: Array) -> float:
 
 
 def _mean(
-    of: Callable[[Array, Array], Array], y: Array, fit: Array, weights: Array | None
+    of: Callable[[Array, Array], Array], y: Array, fit: Array | Lazy, weights: Array | None
 ) -> float:
     def total(part: slice) -> float:
         values = of(y[part], fit[part])
@@ -114,42 +117,72 @@ def left_out_fits(curve: Curve) -> Array:
     data = curve.data
     leverages = curve.leverages()
     fits = curve.at_rows(LEVERAGE).value
-    without = np.empty(len(fits))
 
-    def fill(part: slice) -> None:
+    def stepped(part: Rows) -> Array:
         fit = fits[part]
         leverage = leverages[part]
         pull = (data.y[part] - fit) / family.variance(fit) * leverage / (1 - leverage)
         pull[np.isnan(pull)] = 0
-        without[part] = family.mean(family.link(fit) - pull)
+        return family.mean(family.link(fit) - pull)
 
-    over_chunks(fill, len(fits))
+    without = Lazy(stepped, len(fits)).whole()
     alone = np.flatnonzero(leverages > 1 - ALONE)
     without[alone[leverages[alone] >= 1 - NO_DIGITS]] = np.nan
     is_cheap = len(alone) * max(len(fits), ROWS_A_REFIT) <= REFITTED_ROWS
     if is_cheap and len(data.counted_rows) > 1:
         without[alone] = [_refitted_without(curve, row) for row in alone.tolist()]
-    return fill_gaps(without, data.y, data.weights)
+    if (gaps := np.isnan(without)).any():
+        without[gaps] = data.mean  # as in `fill_gaps`, but with no copy
+    return without
 
 
-def loses_to_a_line(curve: Curve, left_out: Array) -> bool:
-    """Whether the curve's `left_out` fits are further from the rows than a straight line's."""
+class LeftOut(NamedTuple):
+    """How far the rows are from the fits that each gets without itself."""
+
+    mse: float
+    deviance: float  # its mean, without the rows that a robust fit rejects
+
+    @classmethod
+    def of(cls, curve: Curve) -> "LeftOut":
+        data = curve.data
+        fits = left_out_fits(curve)
+        mse = mean_deviance(LEAST_SQUARES, data.y, fits, data.weights)
+        if curve.family.is_linear and curve.robustness is None:
+            return cls(mse, mse)
+        return cls(mse, mean_deviance(curve.family, data.y, fits, _robust_weights(curve)))
+
+
+def _robust_weights(curve: Curve) -> Array | None:
+    """Rows that a robust fit rejects would favour whichever fit they drag further."""
     data = curve.data
-    # Rows that a robust fit rejects would favour whichever fit they drag further.
-    weights = data.weights if curve.robustness is None else data.precision * curve.robustness
+    return data.weights if curve.robustness is None else data.precision * curve.robustness
+
+
+def loses_to_a_line(curve: Curve, ours: float) -> bool:
+    """Whether a straight line's deviance on rows left out is less than `ours`."""
+    data = curve.data
     straight = Settings(tau=(math.inf,), family=curve.settings.family)
-    ours = mean_deviance(curve.family, data.y, left_out, weights)
     if ours <= (EXACT * data.y_scale) ** 2:
         return False
-    rows = replace(data, weights=weights)
+    rows = replace(data, weights=_robust_weights(curve))
     try:
         if len(data.y) > 2 * SCREENED_ROWS:
             few = rows.subset(thinned(np.flatnonzero(rows.counted), SCREENED_ROWS))
             if ours < PLAIN_WIN * leave_one_out(Curve(few, straight, LEVERAGE)):
                 return False
+        if len(data.y) > MANY_ROWS and curve.family.is_linear and not rows.is_weighted:
+            return ours > LEAST_LOSS * _error_of_thinned_fit(rows, straight)
         return ours > LEAST_LOSS * leave_one_out(Curve(rows, straight, LEVERAGE))
     except InputError:  # there is no line to compare with
         return False
+
+
+def _error_of_thinned_fit(data: Data, settings: Settings) -> float:
+    """On all the rows, most of which it leaves out. A global solve holds the terms of every row."""
+    few = Curve(data.subset(np.arange(0, len(data.y), len(data.y) // LINE_ROWS)), settings)
+    few.global_fit()  # once, before the threads share it
+    fit = Lazy(lambda part: few.estimate(Points(data.rows.x[:, part])).value, len(data.y))
+    return mean_deviance(few.family, data.y, fit, None)
 
 
 def _refitted_without(curve: Curve, row: int) -> float:

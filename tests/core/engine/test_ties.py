@@ -6,6 +6,7 @@ import pytest
 from designs import make
 from oracle import assert_close
 
+from lwr_cli.arrays import MANY_ROWS
 from lwr_cli.core import fit, sweep
 from lwr_cli.core.engine import Points
 
@@ -22,12 +23,17 @@ def level_means(x, y):
 
 @pytest.mark.parametrize("widths", [[1e-9, 1e-9], [1e-9, 1], [1, 1e-9], [1e-100, 1e100]])
 @pytest.mark.parametrize("constant", [0, 1])
-def test_every_point_of_a_grid_is_in_its_cell(widths, constant):
+@pytest.mark.parametrize("many_rows", [0, MANY_ROWS])
+def test_every_point_of_a_grid_is_in_its_cell(widths, constant, many_rows, monkeypatch):
+    monkeypatch.setattr("lwr_cli.core.engine.grid.MANY_ROWS", many_rows)
     x = np.array(levels(10, 500))
     x[constant] = 0
     grid = Points(x).grid(np.array(widths, dtype=float))
-    placed = grid.centres[:, grid.cells] + grid.local * grid.widths[:, None]
-    assert grid.counts.tolist() == np.bincount(grid.cells, minlength=len(grid.counts)).tolist()
+    chunks = grid.over_chunks(lambda chunk: chunk, length=70)
+    cells = np.hstack([chunk.look_up(np.arange(len(grid.counts))) for chunk in chunks])
+    local = np.hstack([chunk.local for chunk in chunks])
+    placed = grid.centres[:, cells] + local * grid.widths[:, None]
+    assert grid.counts.tolist() == np.bincount(cells, minlength=len(grid.counts)).tolist()
     assert (np.abs(placed - x) <= 1e-12 * np.maximum(grid.widths[:, None], 9)).all()
 
 
