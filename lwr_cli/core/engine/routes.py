@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from lwr_cli.arrays import Array
+from lwr_cli.arrays import MANY_ROWS, Array
 from lwr_cli.core.engine import lattice, tuning
 from lwr_cli.core.engine.blocks import SLACK
 from lwr_cli.core.engine.combine import Fallbacks, OnOtherRows, Planner, Shares, Slabs, Untied
@@ -18,6 +18,7 @@ from lwr_cli.parallel import over_chunks
 
 BINS_FROM_ROWS = 20_000  # fewer are sorted into a tree sooner than they are binned
 SLAB_QUERIES = 2**20  # panels over a varying bandwidth take about 100 bytes a query
+TREE_SHARE = 1 / 32  # of many rows: a tree of more, at 100 bytes a row, would show in the memory
 
 
 def plan(problem: Problem) -> Plan:
@@ -32,7 +33,7 @@ def plan(problem: Problem) -> Plan:
         return _unstretched_apart(problem)
     planners: list[Planner] = [_on_tree]
     if _suits_bins(problem):
-        planners = [_on_bins, _on_rows_in_reach]
+        planners = [_on_bins, _in_the_tails]
     schemes = tuning.schemes_for(problem)
     if lattice.suits(problem):
         planners.insert(0, lattice.Lattice)
@@ -91,11 +92,29 @@ def _on_bins(problem: Problem) -> Plan:
     return OnOtherRows(problem, bins.rows, bins.carry, partial(Quick, bins=cells))
 
 
-def _on_rows_in_reach(problem: Problem) -> Plan:
-    """The queries that a grid leaves, in the tails, need few rows, which spares a sort of all."""
+def _on_fine_bins(problem: Problem) -> Plan:
+    """Cells as fine as those that a careful solve takes from a tree, with no sort."""
+    narrowest = problem.smooth_length(problem.bandwidths.min(axis=1))
+    widths = narrowest * tuning.tree_cell(problem) * tuning.CAREFUL_SHARE
+    bins = Bins(problem.rows, widths, tuning.tree_slots(problem))
+    cells = Cells(widths[:, None, None], tuning.TREE_RESOLUTION)
+    return OnOtherRows(problem, bins.rows, bins.carry, partial(Careful, is_raw=False, bins=cells))
+
+
+def _in_the_tails(problem: Problem) -> Plan:
+    """For the queries that a grid leaves. A wide Gaussian there can still reach most rows."""
     if problem.axes > 1:
         return _on_tree(problem)
+    rows = len(problem.rows)
     is_needed = _in_reach(problem)
+    is_costly = rows > MANY_ROWS and np.count_nonzero(is_needed) > TREE_SHARE * rows
+    if is_costly and not problem.kernel.kinks:
+        return Fallbacks(problem, [_on_fine_bins, lambda left: _on_rows(left, _in_reach(left))])
+    return _on_rows(problem, is_needed)
+
+
+def _on_rows(problem: Problem, is_needed: Array) -> Plan:
+    """Where few rows are needed, that spares a sort of all."""
     if not 0 < 2 * np.count_nonzero(is_needed) < len(is_needed):
         return _on_tree(problem)
     needed = np.flatnonzero(is_needed)

@@ -157,8 +157,10 @@ class Careful(_Search):
 
     unreached = NO_FIT
 
-    def __init__(self, problem: Problem, is_raw: bool) -> None:
+    def __init__(self, problem: Problem, is_raw: bool, bins: Cells | None = None) -> None:
+        """`bins` are as for `Quick`."""
         kernel = problem.kernel
+        self.bins = bins
         cell = 0 if is_raw else tuning.tree_cell(problem) * tuning.CAREFUL_SHARE
         kinks = kernel.kinks or (-kernel.reach, kernel.reach)  # a row there decides if it has a fit
         super().__init__(problem, Needs(kernel.horizon, kinks, cell, alone=True))
@@ -168,6 +170,9 @@ class Careful(_Search):
 
     def _trusted(self, evidence: Evidence, cells: Cells, loads: Loads, w: Array) -> Array:
         trusted = trust.extrapolates_safely(evidence) & _is_resolved(evidence, *cells)
+        if self.bins:
+            trusted &= _is_resolved(evidence, *self.bins)
+            return np.asarray(trusted & trust.has_a_row_in_reach(evidence, loads))
         return np.asarray(trusted | (cells.widths[0] == 0))
 
 

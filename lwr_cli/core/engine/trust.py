@@ -121,7 +121,8 @@ def is_near_its_centre(evidence: Evidence) -> Array:
 def has_a_row_in_reach(evidence: Evidence, loads: Loads) -> Array:
     """A query with no row in reach has no fit, though further rows may give it some weight."""
     kernel = evidence.problem.kernel
-    return np.asarray(evidence.weight > weight_at(kernel, kernel.reach) * loads.total_weight)
+    least = evidence.polynomials.peak * weight_at(kernel, kernel.reach)
+    return np.asarray(evidence.weight > least * loads.total_weight)
 
 
 def outweighs_strays(evidence: Evidence, loads: Loads, cutoff: float) -> Array:
