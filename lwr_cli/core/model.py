@@ -3,13 +3,13 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lwr_cli.arrays import Array, all_finite, scatter, thinned
+from lwr_cli.arrays import MANY_ROWS, Array, all_finite, scatter, thinned
 from lwr_cli.core.engine import NOT_CONVERGED, VALUE, Estimates, Points, Wanted
 from lwr_cli.core.fitting import support
 from lwr_cli.core.fitting.curve import Curve
@@ -80,6 +80,8 @@ class Model:
         self._global_fit = self._curve.global_fit()
         self._uncertainty = Uncertainty(self._curve, settings.is_automatic)
         self.unconverged = False  # whether Newton's method has given up at any query so far
+        if len(self._data.y) > MANY_ROWS and self._data.axes == 1:
+            _ = self._taus  # now, as its sort would otherwise add to the answers' memory
 
     def __reduce__(self) -> tuple[Any, ...]:
         """The rows and the options are the model. All the rest follows from them."""
@@ -242,8 +244,8 @@ class Model:
     ) -> Band:
         """`se`, `lower` and `upper`. `weights` are those of the rows of x, 1 by default."""
         settings = BandSettings(interval, level, variance)
-        fields = self._answer(x, lambda at, w: self._uncertainty.band(at, w, settings), weights)
-        return Band(*fields)
+        band = partial(self._uncertainty.band, settings=settings)
+        return Band(*self._answer(x, band, weights, is_fresh=True))
 
     @computing()
     def outlier_scores(
@@ -301,8 +303,13 @@ class Model:
 
     @computing()
     def _answer(
-        self, x: ArrayLike | None, compute: Compute, weights: ArrayLike | None = None
+        self,
+        x: ArrayLike | None,
+        compute: Compute,
+        weights: ArrayLike | None = None,
+        is_fresh: bool = False,
     ) -> list[Array]:
+        """`is_fresh` says that nothing else holds the computed fields, so they need no copy."""
         points = self.sample.x if x is None else self.sample.like_x(x)
         w = self.sample.weights if x is None else None
         if weights is not None:
@@ -314,6 +321,8 @@ class Model:
         if len(rest):  # first, while there is most room: finding the gaps in x takes a sort
             at_rest = self._answer_at(points[:, rest], w if w is None else w[rest], compute)
         answer = list(compute(self._data.rows, 1.0 if w is None else w[self._places]))
+        if is_fresh and isinstance(self._places, slice):
+            return answer
         for field in range(len(answer)):  # each is freed before the next is copied
             answer[field] = self._in_input_order(answer[field])
         for field, values in enumerate(at_rest):

@@ -26,5 +26,9 @@ class Lazy:
         over_chunks(lambda part: np.copyto(values[part], self[part]), self.count)
         return values
 
+    def take(self, rows: Rows) -> Array:
+        """As indexing does, but a slice may be long."""
+        return self.whole()[rows] if isinstance(rows, slice) else self[rows]
+
     def known_sum(self) -> float:
         return sum(over_chunks(lambda part: known_sum(self[part]), self.count))

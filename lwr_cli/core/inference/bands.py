@@ -1,20 +1,22 @@
 """Confidence and prediction intervals."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from lwr_cli.arrays import Array, known_sum
-from lwr_cli.core.engine import Points, Wanted
+from lwr_cli.arrays import Array
+from lwr_cli.core.engine import Lazy, Points, Rows, Wanted
 from lwr_cli.core.fitting.curve import Curve
 from lwr_cli.core.inference.bias import bias_as_noise
 from lwr_cli.core.inference.correlation import absorbed, serial_inflation, tie_inflation
-from lwr_cli.core.inference.noise import SAMPLING, LocalMean, noise_window, standardised_residuals
+from lwr_cli.core.inference.noise import SAMPLING, PooledMean, noise_window, standardised_residuals
 from lwr_cli.core.inputs import is_binary
 from lwr_cli.errors import InputError
+from lwr_cli.parallel import over_chunks
 from lwr_cli.settings import BandSettings
 
 NO_RESIDUAL_DF = 1e-6  # less than this is rounding error
@@ -29,10 +31,20 @@ class Band:
 
 
 class _LocalNoise(NamedTuple):
-    mean_square: LocalMean  # of the standardised residuals
+    mean_square: PooledMean  # of the standardised residuals
     restored: float  # turns that into the noise's variance, if the noise is correlated
     inflation: float  # of the fit's variance, by that correlation
     df: float  # behind the estimate
+
+
+class _Noise(NamedTuple):
+    of_a_row: Array | Lazy  # its variance, at each query
+    df: float  # behind that
+    inflation: float = 1.0  # of the fit's variance
+    ceiling: float = np.inf  # past which that inflates nothing
+
+    def inflated(self, variance: Array) -> Array:
+        return np.asarray(np.minimum(variance * self.inflation, np.maximum(variance, self.ceiling)))
 
 
 class Uncertainty:
@@ -55,7 +67,11 @@ class Uncertainty:
         """δ = n - 2 tr L + tr LᵀL, which is n - df for a global model."""
         leverages = self.curve.leverages(SAMPLING)
         norms = leverages if self.curve.settings.is_global else self.curve.at_rows(SAMPLING).norm
-        return known_sum((1 - 2 * leverages + norms) * self.kept)
+        return self._sum_over_kept(lambda rows: 1 - 2 * leverages[rows] + norms[rows])
+
+    def _sum_over_kept(self, values: Callable[[Rows], Array]) -> float:
+        kept = self.kept
+        return Lazy(lambda rows: values(rows) * kept[rows], len(kept)).known_sum()
 
     @cached_property
     def sigma(self) -> float:
@@ -67,10 +83,13 @@ class Uncertainty:
                 "The fit passes through every row, so the noise is unknown and there is no "
                 "interval. Use a larger tau or span, or a lower degree."
             )
-        squares = self.data.precision * (self.data.y - self.curve.at_rows(SAMPLING).value) ** 2
-        return math.sqrt(known_sum(squares * self.kept) / self.residual_df)
+        y = self.data.y
+        fit = self.curve.at_rows(SAMPLING).value
+        precision = self.data.precision
+        squares = self._sum_over_kept(lambda rows: precision[rows] * (y[rows] - fit[rows]) ** 2)
+        return math.sqrt(squares / self.residual_df)
 
-    def band(self, queries: Points, weights: Array | float, settings: BandSettings) -> Array:
+    def band(self, queries: Points, weights: Array | float, settings: BandSettings) -> list[Array]:
         """se, lower and upper. `weights` are those of the rows that a prediction is for."""
         from scipy.special import stdtrit
 
@@ -78,65 +97,78 @@ class Uncertainty:
         if settings.interval == "prediction" and family.is_chance:
             raise InputError("A new binomial row is just 0 or 1. Use --interval confidence.")
         found = self.curve.estimate(queries, SAMPLING)
-        variance = np.maximum(found.variance, 0)
-        noise, factor, df = self._noise_at(queries, variance, settings)
-        quantile = float(stdtrit(min(df, NORMAL_DF), (1 + settings.level) / 2))
-        spread = family.variance(found.value)
-        error = noise * factor  # the fit's mean square, over the family's variance
-        if self.is_automatic:
-            error += variance * np.nan_to_num(self._bias.at(queries)).clip(0)
-        se = np.sqrt(error * spread)
-        if settings.interval == "prediction":
-            margin = quantile * np.sqrt(error + noise / weights)
-            margin[np.isinf(margin)] = np.nan
-            centre = family.stabilise(found.value)
-            return np.array([se, *map(family.unstabilise, (centre - margin, centre + margin))])
-        margin = quantile * se / spread
-        centre = family.link(found.value)
-        band = np.array([se, family.mean(centre - margin), family.mean(centre + margin)])
-        self._bound_limits(queries, found.value, band[1:], settings.level)
-        return band
+        noise = self._noise_at(queries, settings)
+        bias = self._bias.lazily_at(queries) if self.is_automatic else None
+        quantile = float(stdtrit(min(noise.df, NORMAL_DF), (1 + settings.level) / 2))
+        se, lower, upper = (np.empty(len(queries)) for _ in fields(Band))
+
+        def fill(part: slice) -> None:
+            fit = found.value[part]
+            variance = np.maximum(found.variance[part], 0)
+            of_a_row = noise.of_a_row[part]
+            spread = family.variance(fit)
+            error = of_a_row * noise.inflated(variance)  # the fit's mean square, over the spread
+            if bias is not None:
+                error += variance * np.nan_to_num(bias[part]).clip(0)
+            se[part] = np.sqrt(error * spread)
+            if settings.interval == "prediction":
+                weight = np.broadcast_to(weights, len(queries))[part]
+                margin = quantile * np.sqrt(error + of_a_row / weight)
+                margin[np.isinf(margin)] = np.nan
+                centre = family.stabilise(fit)
+                back = family.unstabilise
+            else:
+                margin = quantile * se[part] / spread
+                centre = family.link(fit)
+                back = family.mean
+            lower[part] = back(centre - margin)
+            upper[part] = back(centre + margin)
+
+        over_chunks(fill, len(queries))
+        if settings.interval == "confidence" and not family.is_linear:
+            self._bound_limits(queries, found.value, lower, upper, settings.level)
+        return [se, lower, upper]
 
     @cached_property
-    def _bias(self) -> LocalMean:
+    def _bias(self) -> PooledMean:
         return bias_as_noise(self.curve)
 
-    def _noise_at(
-        self, queries: Points, factor: Array, settings: BandSettings
-    ) -> tuple[Array | float, Array, float]:
-        """The variance of a row, the fit's `factor` on it, and the df behind them."""
-        constant = self.sigma**2
+    def _noise_at(self, queries: Points, settings: BandSettings) -> _Noise:
+        constant = np.broadcast_to(self.sigma**2, len(queries))
         df = np.inf if self.family.fixes_noise else self.residual_df
         if settings.variance == "constant":
-            return constant, factor, df
+            return _Noise(constant, df)
         if self.family.fixes_noise and is_binary(self.data.y):  # its mean fixes each row's noise
-            return constant, factor * self._tie_inflation, df
+            return _Noise(constant, df, self._tie_inflation)
         local = self._local_noise
         least = 1 if self.family.fixes_noise else 0
-        noise = np.fmax(local.mean_square.at(queries) * local.restored, least)
+        squares = local.mean_square.lazily_at(queries)
+        noise = Lazy(lambda rows: np.fmax(squares[rows] * local.restored, least), len(queries))
         # However correlated the rows, their mean is no noisier than one of them.
-        ceiling = np.maximum(factor, 1 / self.data.precision.mean())
-        return noise, np.minimum(factor * local.inflation, ceiling), min(df, local.df)
+        return _Noise(noise, min(df, local.df), local.inflation, 1 / self.data.precision.mean())
 
     @cached_property
     def _local_noise(self) -> _LocalNoise:
-        residuals = self._residuals
+        residuals = self._residuals()
         window = noise_window(self.curve)
-        mean_square = LocalMean(self.data, np.square(residuals), window.settings)
+        squares = Lazy(lambda rows: np.square(residuals[rows]), residuals.count)
+        mean_square = PooledMean(self.data, squares.whole(), window.settings)
         share = self._share
         inflation = self._tie_inflation
         if self.data.axes == 1:
             chosen, rows = self.data.stripes
-            evened = residuals[chosen] / np.sqrt(mean_square.at(rows))
+            evened = residuals.take(chosen)
+            evened /= np.sqrt(mean_square.lazily_at(rows)[:])
             inflation *= serial_inflation(rows, evened, share * inflation)
         restored = (1 - absorbed(share, 1)) / (1 - absorbed(share, inflation))
         # Squares of correlated rows are correlated too, so they count as fewer.
         df = max(2, 2 * window.rows / (inflation + 1 / inflation))
         return _LocalNoise(mean_square, restored, inflation, df)
 
-    @cached_property
-    def _residuals(self) -> Array:
-        return np.where(self.kept, standardised_residuals(self.curve), np.nan)
+    def _residuals(self) -> Lazy:
+        every = standardised_residuals(self.curve)
+        kept = self.kept
+        return Lazy(lambda rows: np.where(kept[rows], every[rows], np.nan), every.count)
 
     @property
     def _share(self) -> float:
@@ -148,9 +180,11 @@ class Uncertainty:
         if not self.is_automatic:
             return 1.0
         chosen, rows = self.data.stripes
-        return tie_inflation(rows, self._residuals[chosen], self._share)
+        return tie_inflation(rows, self._residuals().take(chosen), self._share)
 
-    def _bound_limits(self, queries: Points, fit: Array, edges: Array, level: float) -> None:
+    def _bound_limits(
+        self, queries: Points, fit: Array, lower: Array, upper: Array, level: float
+    ) -> None:
         """At a fit of 0 or 1 the link is infinite. Use the exact bound for no event in m rows."""
         limits = np.flatnonzero(self.family.is_at_limit(fit))
         if not len(limits):
@@ -161,5 +195,5 @@ class Uncertainty:
         rate = -np.log((1 - level) / 2) * found.variance  # the variance of a mean is 1 / m
         reach = -np.expm1(-rate) if self.family.is_chance else rate
         is_zero = fit[limits] < 0.5
-        edges[0, limits] = np.where(is_zero, 0, np.minimum(1 - reach, fit[limits]))
-        edges[1, limits] = np.where(is_zero, np.maximum(reach, fit[limits]), 1)
+        lower[limits] = np.where(is_zero, 0, np.minimum(1 - reach, fit[limits]))
+        upper[limits] = np.where(is_zero, np.maximum(reach, fit[limits]), 1)

@@ -6,8 +6,8 @@ import numpy as np
 
 from lwr_cli.arrays import Array, thinned
 from lwr_cli.core.engine import Points
-from lwr_cli.core.fitting.curve import Curve
-from lwr_cli.core.fitting.serial import residual_correlation, serial_correlations
+from lwr_cli.core.fitting.curve import LEVERAGE, Curve
+from lwr_cli.core.fitting.serial import Levels, residual_correlation, serial_correlations
 
 MOST_LAGS = 16  # each costs a pass over the rows
 LAGS_IN_FIT = 16  # lags past one in so many of the rows behind a fit would show the fit itself
@@ -36,16 +36,12 @@ def absorbed(share: float, inflation: float) -> float:
 def tie_inflation(rows: Points, residuals: Array, share: float) -> float:
     """How many times noisier the fit is because tied rows share their noise, as copies do. It is 1
     unless an analysis of variance shows that plainly."""
-    known = np.isfinite(residuals)
-    places = rows.distinct.places[known]
-    counts = np.bincount(places)
-    points = np.count_nonzero(counts)
-    between_df = points - share * len(places)
-    within_df = len(places) - points
+    counts, sums, total = Levels.of(rows, residuals)
+    between_df = len(counts) - share * counts.sum()
+    within_df = counts.sum() - len(counts)
     if between_df < LEAST_BETWEEN_DF or not within_df:
         return 1.0
-    total = np.square(residuals[known]).sum()
-    between = np.sum(np.bincount(places, residuals[known]) ** 2 / np.maximum(counts, 1))
+    between = np.sum(sums**2 / counts)
     error = np.sqrt(2 / between_df + 2 / within_df)  # of the log of the ratio of their variances
     if between / between_df <= np.exp(PLAIN_ERRORS * error) * (total - between) / within_df:
         return 1.0
@@ -92,7 +88,8 @@ def follows_short_cycles(curve: Curve) -> bool:
     settings = curve.settings
     if data.axes > 1 or len(data.y) < ROWS_A_TURN * TURNS or curve.df() < TURNS:
         return False
-    rises = np.diff(curve.estimate(Points(np.sort(thinned(data.rows.x, TURN_PROBES)))).value)
+    order = np.argsort(thinned(data.rows.x[0], TURN_PROBES))
+    rises = np.diff(thinned(curve.at_rows(LEVERAGE).value, TURN_PROBES)[order])
     is_rising = rises[np.abs(rises) > FLAT * data.y_scale] > 0
     if np.count_nonzero(np.diff(is_rising)) < TURNS:
         return False
@@ -100,5 +97,7 @@ def follows_short_cycles(curve: Curve) -> bool:
         wider = replace(settings, tau=(TREND_WIDER * settings.tau[0],), robust=0)
     else:
         wider = replace(settings, span=min(1, TREND_WIDER * float(settings.span or 1)), robust=0)
+    if not data.is_weighted:  # no row lies in a gap or past an end, so none need be looked for
+        wider = replace(wider, is_adaptive=False)
     correlation, _ = residual_correlation(Curve(data, wider))
     return correlation > STRONG

@@ -4,10 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lwr_cli.arrays import Array, thinned
-from lwr_cli.core.engine import NO_FIT, Points, Wanted
+from lwr_cli.arrays import MANY_ROWS, Array, thinned
+from lwr_cli.core.engine import NO_FIT, Lazy, Loads, Points, Rows, Wanted, nearest_distances
+from lwr_cli.core.families import LEAST_SQUARES
 from lwr_cli.core.fitting.curve import Curve
 from lwr_cli.core.fitting.data import Data
+from lwr_cli.core.selection.pooling import Pool
 from lwr_cli.settings import Settings
 
 SAMPLING = Wanted(influence=True, variance=True)
@@ -17,6 +19,8 @@ LEAST_ROWS = 40  # behind a local estimate of the noise, which is then good to a
 TAUS_IN_EXTENT = 3  # a wider tau would hide changes in the noise
 SPANS_IN_ROWS = 4  # and so would a wider span
 TRICUBE_SHARE = 0.7  # a tricube mean is as steady as a plain mean of this share of its rows
+POOLING_MOVE = 1 / 32  # of its window: pooling may move a row no further
+QUANTILES = 2**16  # stand for the rows where a span's radius is measured
 
 
 class Window(NamedTuple):
@@ -26,15 +30,22 @@ class Window(NamedTuple):
     rows: float  # about how many it rests on
 
 
-def standardised_residuals(curve: Curve) -> Array:
+def standardised_residuals(curve: Curve) -> Lazy:
     """Residuals scaled to the noise of a row of weight 1, or NaN where they say nothing."""
     data = curve.data
     found = curve.at_rows(SAMPLING)
-    # The variance of each residual: first as a share of the row's own, then over the noise.
-    variance = 1 - 2 * curve.leverages(SAMPLING) + data.precision * found.variance
-    variance[(variance <= INTERPOLATED) | ~data.counted] = np.nan
-    variance *= np.maximum(curve.family.variance(found.value), LEAST_VARIANCE) / data.precision
-    return np.asarray((data.y - found.value) / np.sqrt(variance, out=variance))
+    leverages = curve.leverages(SAMPLING)
+
+    def at(rows: Rows) -> Array:
+        fit = found.value[rows]
+        precision = data.precision[rows]
+        # The variance of each residual: first as a share of the row's own, then over the noise.
+        variance = 1 - 2 * leverages[rows] + precision * found.variance[rows]
+        variance[(variance <= INTERPOLATED) | ~data.counted[rows]] = np.nan
+        variance *= np.maximum(curve.family.variance(fit), LEAST_VARIANCE) / precision
+        return np.asarray((data.y[rows] - fit) / np.sqrt(variance, out=variance))
+
+    return Lazy(at, len(data.y))
 
 
 def own_window(curve: Curve) -> Settings:
@@ -73,3 +84,40 @@ class LocalMean:
             return np.full(len(queries), np.nan)
         means = self.curve.estimate(queries)
         return np.where(means.rank > NO_FIT, means.value, self.curve.data.mean)
+
+
+class PooledMean(LocalMean):
+    """The same, but many rows are pooled where that hardly moves it. It then keeps nothing for
+    each row, and a span needs no sort."""
+
+    def __init__(self, data: Data, values: Array, window: Settings) -> None:
+        super().__init__(data, values, window)
+        self._rows = data.rows
+        self._knots = None  # every row is close to one of these
+        is_large = len(values) > MANY_ROWS and data.axes == 1
+        if self.curve and is_large and (pooled := _pooled(self.curve)):
+            self.curve = pooled
+            unpooled = data.rows.x[0, ~np.isfinite(values)]
+            self._knots = np.union1d(pooled.loads().rows.x, unpooled)
+
+    def lazily_at(self, queries: Points) -> Array | Lazy:
+        knots = self._knots
+        if knots is None or queries is not self._rows:
+            return self.at(queries)
+        means = self.at(Points(knots[None]))
+        return Lazy(lambda rows: np.interp(queries.x[0, rows], knots, means), len(queries))
+
+
+def _pooled(curve: Curve) -> Curve | None:
+    """The curve on the finest pool of its rows, unless that is too coarse for its window."""
+    data = curve.data
+    pool = Pool.of(data, 0)
+    ranks = (np.arange(QUANTILES) + 0.5) * (len(data.y) / QUANTILES)
+    holders = np.searchsorted(np.cumsum(pool.counts), ranks)
+    quantiles = Data(pool.points.take(holders), pool.y[holders], None, data.origin)
+    centred = pool.y - quantiles.centre(LEAST_SQUARES)
+    loads = Loads.of(pool.points, centred, data.y_scale, pool.weights)
+    pooled = Curve(quantiles, curve.settings, pooled=loads)
+    glimpse = Points(thinned(data.rows.x))
+    moves = nearest_distances(pool.points, glimpse, np.ones(1), 1)
+    return pooled if (moves <= POOLING_MOVE * pooled.widths(glimpse)).all() else None

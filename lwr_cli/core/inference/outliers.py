@@ -101,7 +101,7 @@ class OutlierScores:
         """The `scale` takes a step towards the local mean of clipped sizes. It starts from their
         geometric mean, which spikes barely move."""
         rows = self.data.rows
-        residuals = standardised_residuals(curve)
+        residuals = standardised_residuals(curve).whole()
         sizes = np.abs(residuals)
         least = self._least_scale(sizes[np.isfinite(sizes)])
         if scale is None:

@@ -111,7 +111,7 @@ def leave_one_out(curve: Curve) -> float:
     return mean_deviance(curve.family, curve.data.y, left_out_fits(curve), curve.data.weights)
 
 
-def left_out_fits(curve: Curve) -> Array:
+def left_out_fits(curve: Curve) -> Array | Lazy:
     """From the leverages: exact for least squares, and one Newton step for other families."""
     family = curve.family
     data = curve.data
@@ -123,16 +123,23 @@ def left_out_fits(curve: Curve) -> Array:
         leverage = leverages[part]
         pull = (data.y[part] - fit) / family.variance(fit) * leverage / (1 - leverage)
         pull[np.isnan(pull)] = 0
-        return family.mean(family.link(fit) - pull)
+        without = family.mean(family.link(fit) - pull)
+        without[leverage >= 1 - NO_DIGITS] = np.nan
+        return filled(without)
 
-    without = Lazy(stepped, len(fits)).whole()
+    def filled(without: Array) -> Array:
+        """As `fill_gaps`, but the mean is found once for all chunks."""
+        gaps = np.isnan(without)
+        return np.where(gaps, data.mean, without) if gaps.any() else without
+
+    steps = Lazy(stepped, len(fits))
+    if len(fits) > REFITTED_ROWS:
+        return steps
+    without = steps.whole()
     alone = np.flatnonzero(leverages > 1 - ALONE)
-    without[alone[leverages[alone] >= 1 - NO_DIGITS]] = np.nan
     is_cheap = len(alone) * max(len(fits), ROWS_A_REFIT) <= REFITTED_ROWS
     if is_cheap and len(data.counted_rows) > 1:
-        without[alone] = [_refitted_without(curve, row) for row in alone.tolist()]
-    if (gaps := np.isnan(without)).any():
-        without[gaps] = data.mean  # as in `fill_gaps`, but with no copy
+        without[alone] = filled(np.array([_refitted_without(curve, row) for row in alone.tolist()]))
     return without
 
 
