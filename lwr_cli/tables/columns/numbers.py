@@ -128,7 +128,7 @@ class NumberReader(ColumnReader):
             return self.refuse(batch, row, f"mixes units with {others}. Write them all one way.")
         if cells.marks(cell):
             remedy = f"The decimal mark here is '{mark}'. Correct the cell, or check --decimal."
-        elif not any(map(cells.marks, arrow.sampled(text, 2 * TRIAL_CELLS))) and not batch.start:
+        elif not self.table.holds_data(self.at):
             remedy = f"The column holds text. Remove any units, or {self.advice}."
         elif batch.part.separator and cell[:1].isalpha():
             remedy += " If this line holds the names, give its number to --header."

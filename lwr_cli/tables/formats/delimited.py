@@ -93,6 +93,7 @@ class _Body:
         return len(self.layout.names)
 
     def read(self, _: Collection[int]) -> Iterator[Rows]:
+        self._check_quotes(self.layout.heading)
         yield Rows({}, range(0), self.layout.skipped)
         line = self.first_line
         unfinished = b""
@@ -179,13 +180,16 @@ class _Body:
     def _records(self, text: bytes, line: int) -> tuple[list[Record], bytes, int]:
         """The whole records, the text of a last one that is unfinished, and the next line."""
         found = records(text, self.layout.separator, line, self.is_padded)
-        for row in found:
-            if row.text and self._swallows_rows(row):
-                raise self._unclosed(row.line)
+        self._check_quotes(found)
         if not found or not found[-1].is_open:
             return found, b"", line + count_lines(text)
         last = found.pop()
         return found, b"".join(text.splitlines(keepends=True)[last.line - line :]), last.line
+
+    def _check_quotes(self, found: list[Record]) -> None:
+        for row in found:
+            if row.text and self._swallows_rows(row):
+                raise self._unclosed(row.line)
 
     def _swallows_rows(self, row: Record) -> bool:
         """Whether a quoted cell of several lines is really a quote that was never closed."""
