@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test draws quality bench scaling coverage docs
+.PHONY: demo test draws quality bench scaling reading coverage docs
 
 demo: $(VENV)/.has-lwr
 	$(BIN)/lwr plot sample_data/log.csv --tau 0.1 -o demo.png
@@ -15,7 +15,8 @@ test: $(VENV)/.has-test $(VENV)/.has-lint
 
 DRAWS ?= 2000
 draws: $(VENV)/.has-test
-	$(BIN)/pytest -q -n auto tests/core/engine/test_properties.py --draws $(DRAWS)
+	$(BIN)/pytest -q -n auto tests/core/engine/test_properties.py tests/tables/test_fuzz.py \
+		--draws $(DRAWS)
 
 # SUITES picks columns of the table: make quality SUITES="curves poisson"
 quality: $(VENV)/.has-lwr
@@ -29,6 +30,10 @@ bench: $(VENV)/.has-bench
 scaling: $(VENV)/.has-lwr
 	$(BIN)/python -m compileall -q lwr_cli
 	$(BIN)/python benchmarks/scaling.py $(JOBS)
+
+reading: $(VENV)/.has-test
+	$(BIN)/python -m compileall -q lwr_cli
+	$(BIN)/python benchmarks/reading.py $(JOBS)
 
 coverage: $(VENV)/.has-lwr
 	$(BIN)/python benchmarks/coverage.py

@@ -57,17 +57,21 @@ def run(arguments, folder):
     return time.perf_counter() - start, usage.ru_maxrss * unit / 1e9
 
 
+def least_run(arguments, output, folder):
+    runs = []
+    while len(runs) < REPEATS and sum(seconds for seconds, _ in runs) < PATIENCE:
+        runs.append(run([*arguments, "-o", output], folder))
+        Path(folder, output).unlink()
+    return min(runs)
+
+
 def measure(arguments, predictors, family, power, folder):
     path = Path(folder, f"{family}-{predictors}-{power}.csv")
     if not path.exists():
         with ProcessPoolExecutor(1) as pool:  # a child's peak memory starts from its parent's
             pool.submit(write, path, 10**power, predictors, family).result()
     output = "out.png" if arguments.startswith("plot") else "out.csv"
-    runs = []
-    while len(runs) < REPEATS and sum(seconds for seconds, _ in runs) < PATIENCE:
-        runs.append(run([*arguments.split(), path.name, "-o", output], folder))
-        Path(folder, output).unlink()
-    return min(runs)
+    return least_run([*arguments.split(), path.name], output, folder)
 
 
 def main(words):

@@ -48,8 +48,8 @@ def read_rows(done):
 
 
 @pytest.mark.usefixtures("any_batches")
-def test_a_whole_file_gives_every_row(lwr, seed_of_draw):
-    chance = random.Random(seed_of_draw)
+def test_a_whole_file_gives_every_row(lwr, seed_of_slow_draw):
+    chance = random.Random(seed_of_slow_draw)
     count = chance.choice([3, 8, 70, 250])
     top, rows, options = saved(chance, count)
     done = lwr(f"fit d.csv --tau inf {options}", d=top + "".join(rows))
@@ -57,8 +57,8 @@ def test_a_whole_file_gives_every_row(lwr, seed_of_draw):
 
 
 @pytest.mark.usefixtures("any_batches")
-def test_a_damaged_file_loses_no_row_in_silence(lwr, seed_of_draw):
-    chance = random.Random(seed_of_draw)
+def test_a_damaged_file_loses_no_row_in_silence(lwr, seed_of_slow_draw):
+    chance = random.Random(seed_of_slow_draw)
     count = chance.choice([8, 70, 250])
     top, rows, options = saved(chance, count)
     damaged = {chance.choice([0, count - 1, chance.randrange(count)]) for _ in range(2)}
