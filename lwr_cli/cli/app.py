@@ -89,7 +89,6 @@ def _unforeseen(error: BaseException) -> str:
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the core runs its own threads
-    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # numpy reuses what Arrow frees
     os.environ.pop("GITHUB_ACTIONS", None)  # or typer writes colour codes to the log
     os.environ.pop("MPLBACKEND", None)  # files need none, and a notebook's may not be installed
     gc.set_threshold(200_000)  # imports make many objects and no garbage

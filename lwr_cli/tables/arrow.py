@@ -109,7 +109,9 @@ def without_ticks(column: Column) -> Column:
 
 
 def trimmed(column: Column) -> Column:
-    return pc.utf8_trim_whitespace(as_text(column))
+    text = as_text(column)
+    codes = np.frombuffer(contents(text), np.int8)  # so that all past ASCII is negative
+    return text if codes.min(initial=ord("!")) > ord(" ") else pc.utf8_trim_whitespace(text)
 
 
 def cell(column: Column, row: int) -> str:
@@ -127,13 +129,18 @@ def matches(text: Column, pattern: str) -> Array:
 
 
 def among(text: Column, choices: Sequence[str]) -> Array:
-    return flags(pc.is_in(text, value_set=from_texts(choices)))
+    """For a few `choices`. A search of the bytes rules out most, and is far quicker."""
+    held = contents(text)
+    found = np.zeros(len(text), dtype=bool)
+    for choice in choices:
+        if choice.encode(errors="backslashreplace") in held:
+            found |= flags(pc.equal(text, scalar(choice)))
+    return found
 
 
 def blank(column: Column) -> Array:
-    text = as_text(column)
-    is_empty: Array = to_numpy(pc.binary_length(text), np.int32) == 0
-    return is_empty | flags(pc.utf8_is_space(text))
+    is_empty: Array = to_numpy(pc.binary_length(trimmed(column)), np.int32) == 0
+    return is_empty
 
 
 def contents(text: Column) -> bytes:

@@ -59,15 +59,15 @@ def choose_roles(table: Table, asked: Asked) -> Roles:
     if asked.in_order and y:
         if len(x) > 1 or takes_all:
             raise InputError("With --in-order, -x names one column that labels the rows.")
-        label = next(iter(x or others[: len(others) == 1]), None)
+        label = next(iter(x or _sole(others)), None)
         return Roles([], [*y], weights, by, label)
     if takes_all:
         x = [at for at in others if table.holds_numbers(at)]
     elif not x and y and not others:  # x is a saved index, or else the row's number
         indexes = [at for at in unused if at not in free and table.holds_data(at)]
-        return Roles(indexes[: len(indexes) == 1], [*y], weights, by)
+        return Roles(_sole(indexes), [*y], weights, by)
     elif not x:
-        x = _like_x(table, others) or others[: len(others) == 1]
+        x = _like_x(table, others) or _sole(others)
     for at in x:
         table.find(table.names[at] if asked.x else folded(table.names[at]))  # refuses a repeat
     if not x or not y:
@@ -92,6 +92,10 @@ def _refuse_repeats(table: Table, chosen: list[int], options: str) -> None:
     for at in {at for at in chosen if chosen.count(at) > 1}:
         name = table.names[at]
         raise InputError(f"The column {name!r} is named twice in {options}. Name it once.")
+
+
+def _sole(columns: list[int]) -> list[int]:
+    return columns if len(columns) == 1 else []
 
 
 def _like_x(table: Table, columns: list[int]) -> list[int]:

@@ -84,8 +84,8 @@ class Table:
         texts = [at for at, kind in enumerate(self.types) if arrow.is_text(kind)]
         wanted = {*wanted, *self.blank, *texts[:1]}  # the first text may label a total
         most_rows = sum(part.most_rows for part in self.parts)
-        kept: list[Batch] = []
-        room = KEPT_BYTES
+        kept: list[Batch] | None = []
+        size = 0
         for part in self.parts:
             skipped: list[int] = []
             found = self._read(part, wanted)
@@ -96,10 +96,10 @@ class Table:
                 batch = self._batch(part, len(self), rows)
                 self._stretches.append(_Stretch(batch.start, part, rows.lines))
                 self.blank = {at for at in self.blank if arrow.blank(batch[at]).all()}
-                if room > 0:
-                    room -= sum(column.get_total_buffer_size() for column in rows.columns.values())
-                    room *= len(rows.columns) == len(part.names)
-                    kept = [*kept, batch] if room > 0 else []
+                size += sum(column.get_total_buffer_size() for column in rows.columns.values())
+                is_whole = len(rows.columns) == len(part.names)
+                if kept is not None:
+                    kept = [*kept, batch] if is_whole and size < KEPT_BYTES else None
                 yield batch
                 progress.report(len(self) / most_rows)
             if skipped:
@@ -107,7 +107,7 @@ class Table:
                 warn(f"{part.source}: skipped {lines} as not data (units, totals or notes).")
         if not len(self):
             raise InputError(f"{self.source} has a header but no rows of data. Add rows below it.")
-        self._kept = kept or None
+        self._kept = kept
 
     def batches(self, wanted: Collection[int]) -> Iterator[Batch]:
         """The rows that `scan` found."""
@@ -115,8 +115,9 @@ class Table:
             yield from self._kept
             return
         for part, stretches in groupby(self._stretches, lambda stretch: stretch.part):
-            start, *_ = starts = [stretch.start for stretch in stretches]
-            end = starts[-1] + len(self._stretch(starts[-1]).lines)
+            own = list(stretches)
+            start = own[0].start
+            end = own[-1].start + len(own[-1].lines)
             part.check_unchanged()
             for rows in self._read(part, wanted):
                 if count := min(len(rows.lines), end - start):

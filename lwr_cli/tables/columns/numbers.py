@@ -1,6 +1,7 @@
 """A column -> numbers, whatever its decimal mark, thousands marks and sign of unit."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -35,8 +36,8 @@ class NumberReader(ColumnReader):
         column = arrow.without_ticks(batch[self.at])
         is_typed = arrow.is_number(column.type) or pa.types.is_boolean(column.type)
         if not self._files or self._files[-1].part is not batch.part:
-            marks = [self.dialect.decimal] if self.dialect.decimal else cells.MARKS
-            self._files.append(Rivals(batch.part, batch.start, marks[: 2 - is_typed], float))
+            marks = ["."] if is_typed else self._possible_marks(batch)
+            self._files.append(Rivals(batch.part, batch.start, marks, float))
         if is_typed:
             self._files[-1].add(lambda _: Reading(arrow.to_numpy(column, np.float64)))
             return
@@ -62,6 +63,15 @@ class NumberReader(ColumnReader):
         codes = self._drop_codes(values)
         in_days = pa.types.is_duration(self.table.types[self.at])
         return values, Variable(self.name, hint, in_days=in_days, codes=codes, respelled=respelled)
+
+    def _possible_marks(self, batch: Batch) -> Sequence[str]:
+        """A few cells rule most columns' other mark out, far sooner than a reading of all."""
+        if self.dialect.decimal:
+            return [self.dialect.decimal]
+        shown = arrow.sampled(self.text(batch).drop_null(), TRIAL_CELLS)
+        allowed = [marks for marks in map(cells.marks, shown) if marks]
+        fitting = [mark for mark in cells.MARKS if all(mark in marks for marks in allowed)]
+        return fitting or cells.MARKS
 
     def _read(self, part: Part, text: arrow.Column, mark: str) -> Reading:
         if not self._unit and (plain := _as_plain_numbers(text, mark)) is not None:

@@ -123,8 +123,5 @@ def _in_comments(
     if len(names) != block.width or any(map(cells.is_datum, names)):
         return None
     is_prose = is_spaced and any(name.lower() in PROSE or name.endswith(":") for name in names)
-    return (
-        None
-        if is_prose and not set(map(folded, names)) & PROSE & asked
-        else Header(comments[-1], names)
-    )
+    is_asked_for = set(map(folded, names)) & PROSE & asked
+    return None if is_prose and not is_asked_for else Header(comments[-1], names)

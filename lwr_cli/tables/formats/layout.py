@@ -76,10 +76,10 @@ def _rank(layout: Layout) -> tuple[bool, bool, bool, float]:
     is_split = block.width > 1 or layout.separator == ONE_COLUMN
     names = layout.header.names if layout.header else []
     # Blanks, and no separator at all, are what is left when the names hold no other.
-    is_whole = layout.separator in (*ALIGNED, ONE_COLUMN) and re.search(r"[\t;|,]", "".join(names))
-    is_named = len(names) == block.width and not (
-        is_whole or "  " in "".join(names[: 2 - block.width])
-    )
+    is_last_resort = layout.separator in (*ALIGNED, ONE_COLUMN)
+    holds_separator = is_last_resort and re.search(r"[\t;|,]", "".join(names))
+    holds_gap = len(names) == 1 and "  " in names[0]
+    is_named = len(names) == block.width and not (holds_separator or holds_gap)
     has_data = block.share_of_data > 0
     return is_split, has_data, is_named, block.share_of_data
 

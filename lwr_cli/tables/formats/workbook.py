@@ -53,11 +53,9 @@ def open_workbook(source: Source, dialect: Dialect) -> Part:
 def _sheet_name(source: Source, names: list[str], asked: str | None) -> str:
     """By its name, or else by its number from 1."""
     choices = {str(number): name for number, name in enumerate(names, 1)}
-    found = (
-        choices.get("1")
-        if asked is None
-        else (choices | {folded(n): n for n in names}).get(folded(asked))
-    )
+    if asked is not None:
+        choices |= {folded(name): name for name in names}
+    found = choices.get("1" if asked is None else folded(asked))
     if found is None:
         raise InputError(
             f"{source.name} has no sheet {asked!r}. Give --sheet one of {listed(names)}."
