@@ -16,6 +16,13 @@ Column = Any  # a pyarrow array
 TICKS_A_DAY = {"s": 86_400, "ms": 86_400e3, "us": 86_400e6, "ns": 86_400e9}
 
 
+def configure() -> None:
+    pa.enable_signal_handlers(False)  # they need a thread, and abort the process if none can start
+    if "jemalloc" in pa.supported_memory_backends():
+        # The default pool's huge pages slow a run by a tenth, and the system's pool fragments.
+        pa.set_memory_pool(pa.jemalloc_memory_pool())
+
+
 def to_numpy(column: Column, kind: type[np.generic]) -> Array:
     """It may be read-only. Nulls become NaN, or else 0."""
     cast = column.cast(pa.from_numpy_dtype(kind), safe=False)

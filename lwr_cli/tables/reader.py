@@ -3,9 +3,8 @@
 import os
 from collections.abc import Callable
 
-import pyarrow as pa
-
 from lwr_cli.errors import InputError
+from lwr_cli.tables import arrow
 from lwr_cli.tables.decoding import as_utf8
 from lwr_cli.tables.dialect import Dialect
 from lwr_cli.tables.formats.delimited import open_text
@@ -18,9 +17,7 @@ from lwr_cli.tables.table import KEPT_BYTES, Table
 
 
 def open_table(paths: list[str], dialect: Dialect, warn: Callable[[str], None]) -> Table:
-    if "jemalloc" in pa.supported_memory_backends():
-        # The default pool's huge pages slow a run by a tenth, and the system's pool fragments.
-        pa.set_memory_pool(pa.jemalloc_memory_pool())
+    arrow.configure()
     memory = max(1, KEPT_BYTES // len(paths))
     parts = []
     for path in paths:

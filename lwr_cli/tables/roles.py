@@ -110,7 +110,9 @@ def _default_response(table: Table, free: list[int], has_x: bool, in_order: bool
     if len(free) == 1:
         return free
     if len(free) == 2 and not has_x:
-        return free[:1] if _like_x(table, free) == free[1:] else free[1:]
+        holds_dates = table.holds_data(free[1]) and not table.holds_numbers(free[1])
+        is_x_second = holds_dates or _like_x(table, free) == free[1:]
+        return free[:1] if is_x_second else free[1:]
     return []
 
 

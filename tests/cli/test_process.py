@@ -110,12 +110,14 @@ def test_a_run_loads_only_what_it_needs(line, unneeded):
         ("lwr fit d.csv -o out.csv <&- >&- 2>&-", 0),
         ("lwr fit d.csv -o out.csv 2> /dev/full", 0),
         ("lwr fit d.csv -o out.csv --tau inf --max-rmse 0 2>&-", 1),
+        ("ulimit -s 99000000 && ulimit -v 20000000; lwr fit many.csv", 0),  # no thread can start
         ("MPLBACKEND=module://absent.inline lwr plot d.csv", 0),
         ("cp d.csv $'\\xff.csv'; echo 4, >> $'\\xff.csv'; lwr fit $'\\xff.csv' --report r.json", 0),
     ],
 )
 def test_only_a_gate_exits_1(line, status):
     Path("d.csv").write_text("x,y\n1,2\n2,3\n3,5\n")
+    Path("many.csv").write_text("x,y\n" + "1,2\n2,3\n3,5\n" * 99)
     done = piped(line)
     assert done.returncode == status, done.stderr
     assert "Traceback" not in done.stderr

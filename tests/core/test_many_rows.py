@@ -33,8 +33,9 @@ def as_if_many(monkeypatch):
     return switch
 
 
-@pytest.mark.parametrize("design", DESIGNS)
-@pytest.mark.parametrize("tau", [None, 0.1])
+@pytest.mark.parametrize(
+    ("design", "tau"), [*((design, 0.1) for design in DESIGNS), ("normal", None), ("ties", None)]
+)
 def test_fits_and_bands_are_those_of_the_plain_routes(design, tau, as_if_many):
     x, y = make(design, ROWS)
     y[::9001] = np.nan

@@ -42,6 +42,18 @@ def test_groups_whose_labels_join_alike_stay_apart(lwr):
     assert found.fit.to_numpy() == pytest.approx(in_each_group(DATA["cpu"]))
 
 
+def test_two_spellings_of_an_accent_are_one_group_and_two_cases_are_named(lwr):
+    sites = ["e\u0301", *np.repeat(["\u00e9", "Aa", "AA"], [7, 8, 8])]
+    done = lwr("fit d.csv -x t -y cpu --by site --tau 2", d=DATA | {"site": sites})
+    assert done.table.fit.to_numpy() == pytest.approx(in_each_group(DATA["cpu"]))
+    assert "'Aa' and 'AA' differ only in case" in done.err
+
+
+def test_dates_in_the_second_of_two_columns_are_x(lwr):
+    done = lwr("fit d.csv --tau inf --slope", d="kg,day\n1,2026-01-01\n7,2026-01-04\n")
+    assert done.table.slope.to_numpy() == pytest.approx([2, 2])
+
+
 def test_each_response_has_its_own_gaps_family_and_gate(lwr):
     data = DATA | {"mem": np.where(T > 6, np.nan, T), "up": np.tile(["yes", "no", "no"], 8)}
     done = lwr("fit d.csv -x t -y cpu,mem,up --tau inf --max-rmse 1", d=data)

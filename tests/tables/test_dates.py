@@ -48,7 +48,7 @@ def test_durations(lwr, tau, days):
 
 
 def test_the_chosen_tau_is_told_as_a_duration(lwr):
-    assert "tau 1y" in lwr("fit @co2.csv --tau 365.25").err
+    assert "tau 1y" in lwr("fit d.csv --tau 365.25", d=dated("%F")).err
 
 
 def test_the_date_format_option_settles_two_readings(lwr):

@@ -18,6 +18,7 @@ READ = {
     "long units": ("depth,heat\nmetres,degrees_C\n" + rows(), "depth,heat", "line 2"),
     "units in brackets": ("a;b\n[-];(kg/m3)\n" + rows("{x};{y}"), "a,b", "line 2"),
     "some units": ("day,rain\n,mm\n" + rows(), "day,rain", "line 2"),
+    "a dash for no unit": ("day,share\n,-\n" + rows(), "day,share", "line 2"),
     "unknown units of x and y": ("x,y\nfathoms,reaumur\n" + rows(), "x,y", "line 2"),
     "field widths": ("# USGS\nday\tflow\n5s\t14n\n" + rows("{x}\t{y}"), "day,flow", "line 3"),
     "logger": (

@@ -1,6 +1,7 @@
 """Columns of text -> two classes, or groups."""
 
 import re
+import unicodedata
 from collections import Counter
 from dataclasses import dataclass, field
 
@@ -26,6 +27,7 @@ class LabelReader(ColumnReader):
 
     def add(self, batch: Batch) -> None:
         texts, places = arrow.encode(arrow.as_text(self.text(batch, usual=())))
+        texts = [unicodedata.normalize("NFC", text) for text in texts]  # é has two spellings
         numbers = [self._numbers.setdefault(text, len(self._numbers)) for text in texts]
         self._codes.append(np.array(numbers, np.min_scalar_type(len(self._numbers)))[places])
 
@@ -95,9 +97,23 @@ class Groups:
     labels: dict[str, tuple[str, ...]]  # one from each column
 
 
+def _warn_of_twins(reader: LabelReader, texts: list[str]) -> None:
+    """They stay apart, as case can matter: Aa and AA are two genotypes."""
+    first: dict[str, str] = {}
+    for text in texts:
+        if (twin := first.setdefault(folded(text), text)) != text:
+            reader.warn(
+                f"In column {reader.name}, {twin!r:.62} and {text!r:.62} differ only in case or "
+                "spacing, and are two groups. Spell them alike if they are one."
+            )
+            return
+
+
 def read_groups(readers: list[LabelReader]) -> Groups:
     """A row with an empty cell is in no group."""
     columns = [reader.labels() for reader in readers]
+    for reader, (texts, _) in zip(readers, columns, strict=True):
+        _warn_of_twins(reader, texts)
     _, codes = columns[0]
     for texts, more in columns[1:]:
         _, codes = arrow.encode(arrow.from_numpy(codes.astype(np.int64) * len(texts) + more))

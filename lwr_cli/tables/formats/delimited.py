@@ -157,7 +157,7 @@ class _Body:
                     column_types=dict.fromkeys(names, pa.string()), check_utf8=False
                 ),
             )
-        except pa.ArrowInvalid:
+        except pa.ArrowException:  # a ragged row, or no thread to be had
             return text, None
         if len(table) != count_lines(tidy):
             return text, None

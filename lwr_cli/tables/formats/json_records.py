@@ -109,7 +109,7 @@ def _by_arrow(stretch: _Stretch) -> dict[str, arrow.Column] | None:
         table = parse(None)
         if "timestamp" in str(table.schema):  # Arrow would drop the zones, and respell the dates
             table = parse(pa.schema(_without_dates(pa.struct(table.schema))))
-    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+    except pa.ArrowException:
         return None
     while any(map(pa.types.is_struct, table.schema.types)):
         table = table.flatten()

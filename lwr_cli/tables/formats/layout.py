@@ -139,7 +139,8 @@ def _unfitting_header(
 
 def _is_under_names(row: Record, block: Block) -> bool:
     """A rule, a comment, or units: words over the numbers, and none of the labels below."""
-    if row.is_rule or block.is_comment(row):
+    has_no_units = block.width > 1 and set(row.trimmed) <= {"", "-"}  # as a dash says
+    if row.is_rule or block.is_comment(row) or has_no_units:
         return True
     if row.is_open or block.holds_data(row):
         return False
