@@ -140,7 +140,7 @@ def among(text: Column, choices: Sequence[str]) -> Array:
     held = contents(text)
     found = np.zeros(len(text), dtype=bool)
     for choice in choices:
-        if choice.encode(errors="backslashreplace") in held:
+        if all(code in held for code in choice.encode(errors="backslashreplace")):
             found |= flags(pc.equal(text, scalar(choice)))
     return found
 

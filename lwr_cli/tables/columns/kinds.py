@@ -80,7 +80,9 @@ class PredictorReader(_Undecided):
 
     def add(self, batch: Batch) -> None:
         super().add(batch)
-        if arrow.is_text(batch[self.at].type) and len(self._spellings) <= disguises.MOST_VERSIONS:
+        are_few = len(self._spellings) <= disguises.MOST_VERSIONS
+        is_text = arrow.is_text(batch[self.at].type)
+        if is_text and are_few and all(map(disguises.VERSION.fullmatch, self._seen)):
             distinct = self.text(batch).drop_null().unique()[: disguises.MOST_VERSIONS + 1]
             self._spellings.update(dict.fromkeys(distinct.to_pylist()))
 
