@@ -39,7 +39,8 @@ def _filled(fit: Array, models: list[Model]) -> Array:
     samples = [model.sample.take(np.flatnonzero(model.used)) for model in models]
     y = np.concatenate([sample.y for sample in samples])
     weights = [sample.weights for sample in samples if sample.weights is not None]
-    return fill_gaps(fit, y, np.concatenate(weights) if weights else None)
+    precisions = np.concatenate(weights) if weights else None
+    return fill_gaps(fit, lambda: np.average(y, weights=precisions))
 
 
 def _flag(values: Array, threshold: float) -> Array:

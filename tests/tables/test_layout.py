@@ -41,6 +41,7 @@ READ = {
     "a sentence as a comment": ("# y against x\n" + rows("{x} {y} 0"), "1,2,3", ""),
     "too few words in a comment": ("#  day  value\n" + rows("{x} {y} 0"), "1,2,3", ""),
     "a title and no names": ("Index of heat\n" + SPACED, "1,2", ""),
+    "a broken first row": ("10#\n" + rows("{x};{y}"), "1,2", "line 1"),
     "total": ("x,y\n" + rows() + "Total,80\n", "x,y", "line 7"),
     "total and mean": (
         "n,x,y\n" + rows("a{x},{x},{y}") + "Sum,15,80\nMean:,3,16\n",
@@ -78,6 +79,8 @@ def test_lines_that_are_not_data(lwr, case):
         ('x, y, n\n1, 12, "a"\n2, 14, "b\n3, 16, c\n', "", ["line 3", "quote"]),
         ('x,y,n\n1,12,"a\n2,14,"b"\n3,16,c\n4,18,d\n', "", ["line 2", "quote"]),
         ('x,y,n\n1,12,a\n2,14,"\n3,16,"\n4,18,d\n', "", ["line 3", "quote"]),
+        ('"\n1|5"|12\n2|a|14\n3|b|16\n4|c|18\n', "-x 1 -y 3", ["line 1", "quote"]),
+        ('n|x|y\na|1|"\nb|2|14\nc|3|1\n6\n', "", ["line 2", "quote"]),
         ('x,y,n\n1,12,a\n2,14,b\n3,16,"c', "", ["line 4", "quote"]),
         ("<1,12\n2,14\n3,16\n", "--sep ,", ["line 1", "'<1'", "--na"]),
         ("x,y\n<1,<2\n2,14\n3,16\n", "", ["line 2", "'<1'"]),

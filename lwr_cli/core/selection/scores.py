@@ -59,16 +59,16 @@ def measures(y: Array, fit: Array, weights: Array | None, family: Family) -> dic
     return found
 
 
-def fill_gaps(fit: Array, y: Array, weights: Array | None) -> Array:
-    """A row with no fit counts as predicted by the weighted mean of the training rows' `y`, so
+def fill_gaps(fit: Array, mean: Callable[[], float]) -> Array:
+    """A row with no fit counts as predicted by the weighted `mean` of the training rows' y, so
     that skipping hard rows never wins."""
     gaps = np.isnan(fit)
-    return np.where(gaps, np.average(y, weights=weights), fit) if gaps.any() else fit
+    return np.where(gaps, mean(), fit) if gaps.any() else fit
 
 
 def deviance_of(curve: Curve, y: Array, fit: Array, weights: Array | None) -> float:
     """The mean deviance of some of the curve's fits, which may have gaps."""
-    return mean_deviance(curve.family, y, fill_gaps(fit, curve.data.y, curve.data.weights), weights)
+    return mean_deviance(curve.family, y, fill_gaps(fit, lambda: curve.data.mean), weights)
 
 
 def mean_deviance(family: Family, y: Array, fit: Array | Lazy, weights: Array | None) -> float:
@@ -125,12 +125,7 @@ def left_out_fits(curve: Curve) -> Array | Lazy:
         pull[np.isnan(pull)] = 0
         without = family.mean(family.link(fit) - pull)
         without[leverage >= 1 - NO_DIGITS] = np.nan
-        return filled(without)
-
-    def filled(without: Array) -> Array:
-        """As `fill_gaps`, but the mean is found once for all chunks."""
-        gaps = np.isnan(without)
-        return np.where(gaps, data.mean, without) if gaps.any() else without
+        return fill_gaps(without, lambda: data.mean)
 
     steps = Lazy(stepped, len(fits))
     if len(fits) > REFITTED_ROWS:
@@ -139,7 +134,8 @@ def left_out_fits(curve: Curve) -> Array | Lazy:
     alone = np.flatnonzero(leverages > 1 - ALONE)
     is_cheap = len(alone) * max(len(fits), ROWS_A_REFIT) <= REFITTED_ROWS
     if is_cheap and len(data.counted_rows) > 1:
-        without[alone] = filled(np.array([_refitted_without(curve, row) for row in alone.tolist()]))
+        refitted = np.array([_refitted_without(curve, row) for row in alone.tolist()])
+        without[alone] = fill_gaps(refitted, lambda: data.mean)
     return without
 
 

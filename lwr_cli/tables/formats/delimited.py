@@ -93,7 +93,7 @@ class _Body:
         return len(self.layout.names)
 
     def read(self, _: Collection[int]) -> Iterator[Rows]:
-        self._check_quotes(self.layout.heading)
+        self._check_quotes(self.layout.heading, own_rows=0)
         yield Rows({}, range(0), self.layout.skipped)
         line = self.first_line
         unfinished = b""
@@ -180,18 +180,18 @@ class _Body:
     def _records(self, text: bytes, line: int) -> tuple[list[Record], bytes, int]:
         """The whole records, the text of a last one that is unfinished, and the next line."""
         found = records(text, self.layout.separator, line, self.is_padded)
-        self._check_quotes(found)
+        self._check_quotes(found, own_rows=1)
         if not found or not found[-1].is_open:
             return found, b"", line + count_lines(text)
         last = found.pop()
         return found, b"".join(text.splitlines(keepends=True)[last.line - line :]), last.line
 
-    def _check_quotes(self, found: list[Record]) -> None:
+    def _check_quotes(self, found: list[Record], own_rows: int) -> None:
         for row in found:
-            if row.text and self._swallows_rows(row):
+            if row.text and self._swallows_rows(row, own_rows):
                 raise self._unclosed(row.line)
 
-    def _swallows_rows(self, row: Record) -> bool:
+    def _swallows_rows(self, row: Record, own_rows: int) -> bool:
         """Whether a quoted cell of several lines is really a quote that was never closed."""
         separator = "\t" if self.layout.separator in ALIGNED else self.layout.separator
         lines = re.findall(LINE, row.text)
@@ -202,7 +202,7 @@ class _Body:
             return True
         bare = (line.replace('"', "").strip("\r\n").split(separator) for line in lines)
         rows_within = sum(self.layout.block.is_row(Record(0, split)) for split in bare)
-        return rows_within > 1 or len(row.text) > limits.LINE_BYTES
+        return rows_within > own_rows or len(row.text) > limits.LINE_BYTES
 
     def _as_rows(self, found: list[Record], skipped: list[int]) -> Rows:
         block = self.layout.block

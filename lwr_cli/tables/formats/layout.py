@@ -44,7 +44,9 @@ class Layout:
             is_whole = len(row.cells) == self.block.width
             if row.has_hash:
                 return is_whole and row.share_of_data >= 0.5 and self.block.width > 1
-            return 0 < below < row.line or (row.filled > 1 and row.share_of_data >= 0.5)
+            if not self.header:  # then only its digits tell a broken first row from a title
+                return bool(re.search(r"\d", "".join(row.cells)))
+            return below < row.line or (row.filled > 1 and row.share_of_data >= 0.5)
 
         return [row.line for row in self.heading if row.line != below and could_be_data(row)]
 
@@ -80,7 +82,8 @@ def _rank(layout: Layout) -> tuple[bool, bool, bool, float]:
     holds_separator = is_last_resort and re.search(r"[\t;|,]", "".join(names))
     holds_gap = len(names) == 1 and "  " in names[0]
     is_named = len(names) == block.width and not (holds_separator or holds_gap)
-    has_data = block.share_of_data > 0
+    may_hide_data = any(row.is_open for row in layout.body)
+    has_data = block.share_of_data > 0 or may_hide_data
     return is_split, has_data, is_named, block.share_of_data
 
 
