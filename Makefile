@@ -11,6 +11,7 @@ test: $(VENV)/.has-test $(VENV)/.has-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/python -m compileall -q lwr_cli
 	$(BIN)/pytest -q -n auto
 
 DRAWS ?= 2000
