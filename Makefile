@@ -12,7 +12,7 @@ test: $(VENV)/.has-test $(VENV)/.has-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/python -m compileall -q lwr_cli
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto --dist worksteal
 
 DRAWS ?= 2000
 draws: $(VENV)/.has-test
