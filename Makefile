@@ -16,7 +16,7 @@ test: $(VENV)/.has-test $(VENV)/.has-lint
 
 DRAWS ?= 2000
 draws: $(VENV)/.has-test
-	$(BIN)/pytest -q -n auto tests/core/engine/test_properties.py tests/tables/test_fuzz.py \
+	$(BIN)/pytest -q -n auto tests/core/engine/test_properties.py tests/tables \
 		--draws $(DRAWS)
 
 # SUITES picks columns of the table: make quality SUITES="curves poisson"

@@ -67,18 +67,16 @@ def in_a_random_dialect(chance, notes):
     return text.getvalue().encode(chance.choice(["utf-8", "utf-8-sig", "utf-16", "cp1252"]))
 
 
-@pytest.mark.parametrize("seed", range(100))
-def test_random_dialects(lwr, seed):
-    chance = random.Random(seed)
+def test_random_dialects(lwr, seed_of_draw):
+    chance = random.Random(seed_of_draw)
     notes = chance.choices(["007", "a, b", "a;b|c", 'say "so"', "café €", "=A1", "1,50"], k=5)
     done = lwr("fit d.csv --tau inf", d=in_a_random_dialect(chance, notes))
     assert_read_as_clean(done)
     assert [row["note"] for row in csv.DictReader(io.StringIO(done.out))] == notes
 
 
-@pytest.mark.parametrize("seed", range(150))
-def test_a_damaged_file_ends_in_a_result_or_one_clear_line(lwr, seed):
-    chance = random.Random(seed)
+def test_a_damaged_file_ends_in_a_result_or_one_clear_line(lwr, seed_of_draw):
+    chance = random.Random(seed_of_draw)
     damaged = bytearray(in_a_random_dialect(chance, ["2026-01-02"] * 5))
     for _ in range(chance.randint(1, 6)):
         at = chance.randrange(len(damaged) + 1)
