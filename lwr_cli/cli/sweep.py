@@ -30,7 +30,6 @@ EXAMPLES = [
 
 Picture = Annotated[
     Text,
-    To,
     option(
         "Output",
         "--plot",

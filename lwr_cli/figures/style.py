@@ -49,10 +49,7 @@ STYLE: dict[Any, Any] = {
     "xtick.color": "#555555",
     "ytick.color": "#555555",
 }
-DATE_LIMITS = (
-    -719_162,
-    2_932_896,
-)  # the years 1 to 9999, in days, outside which there are no dates
+DATE_LIMITS = (-719_162, 2_932_896)  # in days: there are no dates outside the years 1 to 9999
 STACKED_PAGES = 3  # more go side by side as well
 UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 

@@ -56,12 +56,13 @@ def _fit_page(run: Run) -> style.Page:
     facts += ["robust"] * bool(settings.robust)
     layers = [_layer(run, name) for name in run.models]
     title = f"{wording.subject(job)}: {', '.join(facts)}"
-    return partial(pages.fit_page, _scene(job, run.asked), layers, title)
+    scene = _labelled(_scene(job, run.asked), job.training)
+    return partial(pages.fit_page, scene, layers, title)
 
 
 def _sweep_page(run: SweepRun) -> style.Page:
     job = run.job
-    scene = _scene(job, ResultOptions(interval="none"))
+    scene = _labelled(_scene(job, ResultOptions(interval="none")), job.training)
     names = list(run.sweeps)[: pages.layers_in_a_panel(scene)]
     sweeps = [run.sweeps[name] for name in names]
     samples = {name: job.training.group(name) for name in names}
@@ -116,26 +117,25 @@ def _picture(job: Job, drawn: list[style.Page], kind: str) -> bytes:
     return file.getvalue()
 
 
-def _axes(training: Dataset) -> list[Axis]:
-    """Rows in order show their labels, unless each group has its own."""
+def _labelled(scene: Scene, training: Dataset) -> Scene:
+    """Rows in order show their labels, unless each group has its own. It may read the file."""
     table = training.table
     if (label := training.roles.label) is None or training.grouping:
-        return [Axis(v.name, v.calendar.epoch if v.calendar else None) for v in training.predictors]
+        return scene
     rows = np.unique(np.linspace(0, len(table) - 1, LABELLED_ROWS).round()).astype(int).tolist()
     labels = (shortened(cell, LABEL_LENGTH) for (cell,) in table.cells(rows, [label]))
     ticks = {row + 1: text for row, text in zip(rows, labels, strict=True)}
-    return [Axis(table.names[label], ticks=ticks)]
+    return replace(scene, predictors=[Axis(table.names[label], ticks=ticks)])
 
 
 def _scene(job: Job, asked: ResultOptions) -> Scene:
     response = job.training.response
+    axes = [Axis(v.name, v.calendar.epoch if v.calendar else None) for v in job.training.predictors]
     classes = (response.classes or ("0", "1")) if job.settings.family == "binomial" else None
     band = asked.band_or("confidence" if job.settings.is_automatic else None)
-    scene = Scene(_axes(job.training), response.name, classes, band, asked.slope)
-    if (
-        not asked.interval
-        and pages.count_panels(scene, len(job.training.group_names)) > limits.PANELS
-    ):
+    scene = Scene(axes, response.name, classes, band, asked.slope)
+    groups = len(job.training.group_names)
+    if not asked.interval and pages.count_panels(scene, groups) > limits.PANELS:
         return replace(scene, band=None)  # a band that nobody asked for must not cost the plot
     return scene
 

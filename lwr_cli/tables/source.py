@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any, Literal
@@ -59,7 +60,7 @@ class Source:
     def pieces(self) -> Iterator[bytes]:
         return (self.read(start, SCAN_BYTES) for start in range(self.start, self.size, SCAN_BYTES))
 
-    @property
+    @cached_property
     def kind(self) -> Kind:
         return _kind(self.name, self.read(0, PIECE))
 
