@@ -8,5 +8,6 @@ ROBUST_REFITS = 100
 GRID_POINTS = 10_000_000
 GENERATED_ROWS = 50_000_000
 PANELS = 100
+RECENT_RUNS = 1_000
 SWEEP_VALUES = 1_000
 MAGNITUDES = {"x": 1e300, "y": 1e150}  # differences of x and squares of y stay finite

@@ -45,7 +45,7 @@ To = Annotated[
 
 
 @dataclass(frozen=True)
-class DataOptions:
+class FileOptions:
     files: Annotated[
         Texts,
         typer.Argument(
@@ -55,6 +55,22 @@ class DataOptions:
             show_default=False,
         ),
     ] = None
+
+    @property
+    def paths(self) -> list[str]:
+        if not self.files and (sys.stdin is None or sys.stdin.isatty()):
+            raise InputError("There is no input. Give a FILE or a pipe; lwr generate makes one.")
+        return self.files or ["-"]
+
+    @property
+    def stem(self) -> str:
+        path = self.paths[0]
+        name = PurePath(os.path.abspath(path)).name
+        return "stdin" if path == "-" else PurePath(name.removesuffix(".gz")).stem
+
+
+@dataclass(frozen=True)
+class DataOptions(FileOptions):
     x: Annotated[
         Texts,
         option(
@@ -90,18 +106,6 @@ class DataOptions:
             "The label of y that counts as 1. Default: yes or true, else the last in order.",
         ),
     ] = None
-
-    @property
-    def paths(self) -> list[str]:
-        if not self.files and (sys.stdin is None or sys.stdin.isatty()):
-            raise InputError("There is no input. Give a FILE or a pipe; lwr generate makes one.")
-        return self.files or ["-"]
-
-    @property
-    def stem(self) -> str:
-        path = self.paths[0]
-        name = PurePath(os.path.abspath(path)).name
-        return "stdin" if path == "-" else PurePath(name.removesuffix(".gz")).stem
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any, Literal, get_args
@@ -14,6 +15,7 @@ FamilyName = Literal["gaussian", "binomial", "poisson"]
 Interval = Literal["confidence", "prediction"]
 Variance = Literal["local", "constant"]
 Criterion = Literal["score", "aicc", "loo", "valid"]
+Direction = Literal["higher", "lower", "either"]
 Shape = Literal["log", "sine", "surface", "classes"]
 
 
@@ -117,6 +119,28 @@ class BandSettings:
         check_choice("variance", self.variance, Variance)
         if not 0 < self.level < 1:
             raise InputError(f"level is {self.level:g}. Give a fraction in (0, 1), such as 0.95.")
+
+
+@dataclass(frozen=True)
+class CheckSettings:
+    worse: Direction
+    least_change: float
+    is_relative: bool  # the least change is a share of the baseline
+    last: int
+
+    @classmethod
+    def of(cls, worse: Direction, min_change: float | str, last: int) -> "CheckSettings":
+        check_choice("worse", worse, Direction)
+        check_count("last", last, 1, limits.RECENT_RUNS)
+        text = str(min_change).strip()
+        is_relative = text.endswith("%")
+        with suppress(ValueError):
+            if 0 <= (amount := float(text.removesuffix("%"))) < math.inf:
+                return cls(worse, amount / 100 if is_relative else amount, is_relative, last)
+        raise InputError(
+            f"The least change is {min_change!r}. Give a share of the baseline, such as 5%, or an "
+            "amount of y, such as 0.2."
+        )
 
 
 def check_choice(name: str, value: object, choices: object) -> None:

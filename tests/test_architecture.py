@@ -18,7 +18,7 @@ LAYERS = [
 CORE_LAYERS = [
     {"__init__"},
     {"model"},
-    {"inference"},
+    {"inference", "changes"},
     {"selection"},
     {"fitting"},
     {"engine", "inputs"},

@@ -11,7 +11,7 @@ from typing import Annotated, Any
 import typer
 
 from lwr_cli import __version__
-from lwr_cli.cli import console, fit, generate, plot, sweep
+from lwr_cli.cli import check, console, fit, generate, plot, sweep
 from lwr_cli.errors import InputError
 from lwr_cli.options import examples, flattened
 
@@ -25,6 +25,7 @@ app = typer.Typer(
         "lwr generate --n 1000",
         "lwr plot data.csv --tau 0.1",
         "lwr sweep --taus 0.01,0.1,1",
+        "lwr check history.csv",
         "lwr generate | lwr fit | head",
     ),
     context_settings={"help_option_names": ["-h", "--help"]},
@@ -35,6 +36,7 @@ app.command(epilog=examples(*generate.EXAMPLES))(generate.generate)
 app.command(epilog=examples(*fit.EXAMPLES))(flattened(fit.fit))
 app.command(epilog=examples(*plot.EXAMPLES))(flattened(plot.plot))
 app.command(epilog=examples(*sweep.EXAMPLES))(flattened(sweep.sweep))
+app.command(epilog=examples(*check.EXAMPLES))(flattened(check.check))
 
 
 def _show_version(asked: bool) -> None:

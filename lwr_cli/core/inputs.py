@@ -75,10 +75,11 @@ def as_sample(x: ArrayLike, y: ArrayLike, weights: ArrayLike | None) -> Sample:
     return Sample(predictors, as_column(y, "y", rows), precision, tuple(getattr(x, "columns", ())))
 
 
-def as_column(values: ArrayLike, name: str, rows: int) -> Array:
+def as_column(values: ArrayLike, name: str, rows: int | None = None) -> Array:
     column = _as_numbers(values, name)
+    rows = len(np.atleast_1d(column)) if rows is None else rows
     if column.shape not in ((rows,), (rows, 1)):
-        raise InputError(f"{name} has the shape {column.shape}. Give one value a row of x: {rows}.")
+        raise InputError(f"{name} has the shape {column.shape}. Give one value a row: {rows}.")
     return column.ravel()
 
 

@@ -1,6 +1,7 @@
 """Runs -> the scenes and layers that the figures draw."""
 
 import io
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from itertools import zip_longest
@@ -38,11 +39,11 @@ def check_panels(jobs: list[Job], asked: ResultOptions) -> None:
 
 
 def draw_runs(runs: list[Run], kind: str) -> bytes:
-    return _picture(runs[0].job, list(map(_fit_page, runs)), kind)
+    return picture(list(map(_fit_page, runs)), kind, runs[0].job.warn_of_file)
 
 
 def draw_sweeps(runs: list[SweepRun], kind: str) -> bytes:
-    return _picture(runs[0].job, list(map(_sweep_page, runs)), kind)
+    return picture(list(map(_sweep_page, runs)), kind, runs[0].job.warn_of_file)
 
 
 def _fit_page(run: Run) -> style.Page:
@@ -108,12 +109,10 @@ def _complete(sample: Sample | None) -> Array | None:
     return None if sample is None else np.vstack([sample.x, sample.y])[:, sample.usable]
 
 
-def _picture(job: Job, drawn: list[style.Page], kind: str) -> bytes:
+def picture(drawn: list[style.Page], kind: str, warn: Callable[[str], None]) -> bytes:
     file = io.BytesIO()
     if not style.save(drawn, file, kind):
-        job.warn_of_file(
-            "The font lacks some characters of the names. An .svg file shows them all."
-        )
+        warn("The font lacks some characters of the names. An .svg file shows them all.")
     return file.getvalue()
 
 

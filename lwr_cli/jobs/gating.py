@@ -63,4 +63,11 @@ def _worst_rows(found: Predictions, rows: Array, label: str, values: Array, most
         + f"{label} {values[row]:.3g}"
         for row, cells in zip(shown, table.cells(shown, columns), strict=True)
     ]
-    return lines + [f"  and {len(rows) - most:,} more"] * (len(rows) > most)
+    return abridged(lines, len(rows))
+
+
+def abridged(lines: list[str], count: int | None = None) -> list[str]:
+    """The first of `count` lines, and a last one that counts the rest."""
+    shown = lines[:LISTED_ROWS]
+    more = (count or len(lines)) - len(shown)
+    return shown + [f"  and {more:,} more"] * bool(more)

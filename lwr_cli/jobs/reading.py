@@ -86,12 +86,29 @@ class Job:
         return results
 
     def warn_of_missing(self, dataset: Dataset, known: Array, outcome: str) -> None:
-        if len(rows := np.flatnonzero(~(known & dataset.in_a_group))):
-            table = dataset.table
-            self.warn(
-                f"{table.source}: {counted(len(rows), 'row')} with a missing value {outcome} "
-                f"({table.places(rows)})."
-            )
+        warn_of_missing(dataset, known, outcome, self.warn)
+
+
+def warn_of_missing(
+    dataset: Dataset, known: Array, outcome: str, warn: Callable[[str], None]
+) -> None:
+    if len(rows := np.flatnonzero(~(known & dataset.in_a_group))):
+        table = dataset.table
+        warn(
+            f"{table.source}: {counted(len(rows), 'row')} with a missing value {outcome} "
+            f"({table.places(rows)})."
+        )
+
+
+def open_data(
+    paths: list[str] | None, asked: Asked, form: FormatOptions, warn: Callable[[str], None]
+) -> tuple[Table, Dialect]:
+    """With no `paths`, the example data."""
+    dialect = _dialect(form, asked)
+    table = open_table(paths, dialect, warn) if paths else _demo_table()
+    if form.sheet is not None and not any(part.is_sheet for part in table.parts):
+        raise InputError(f"--sheet is for a workbook, and {table.source} is not one.")
+    return table, dialect
 
 
 def read_jobs(
@@ -102,10 +119,7 @@ def read_jobs(
     is_demo: bool = False,
 ) -> list[Job]:
     asked = Asked(data.x or (), data.y or (), data.weights, data.by or (), data.in_order)
-    dialect = _dialect(form, asked)
-    table = _demo_table() if is_demo else open_table(data.paths, dialect, warn)
-    if form.sheet is not None and not any(part.is_sheet for part in table.parts):
-        raise InputError(f"--sheet is for a workbook, and {table.source} is not one.")
+    table, dialect = open_data(None if is_demo else data.paths, asked, form, warn)
     roles = choose_roles(table, asked)
     jobs = []
     for training in read_datasets(table, roles, dialect, warn, data.positive):

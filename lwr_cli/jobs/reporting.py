@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from lwr_cli.core.model import Model
+from lwr_cli.jobs.checking import COLUMNS, CheckRun
 from lwr_cli.jobs.fitting import Run
 from lwr_cli.settings import Settings
 from lwr_cli.tables.dataset import Dataset
@@ -16,6 +17,17 @@ from lwr_cli.tables.writer import unused_name
 def as_json(runs: list[Run], warnings: list[str], failures: list[str]) -> bytes:
     records = {run.job.training.response.name: _record(run) for run in runs}
     record: dict[str, Any] = {"responses": records} if len(runs) > 1 else records.popitem()[1]
+    return _encoded(record, warnings, failures)
+
+
+def check_as_json(run: CheckRun, warnings: list[str], failures: list[str]) -> bytes:
+    columns = run.columns((*COLUMNS, "noise"))
+    rows = zip(*columns.values(), strict=True)
+    series = [_finite(dict(zip(columns, row, strict=True))) for row in rows]
+    return _encoded({"series": series}, warnings, failures)
+
+
+def _encoded(record: dict[str, Any], warnings: list[str], failures: list[str]) -> bytes:
     record["warnings"] = warnings
     record["failed_gates"] = [line for line in failures if not line.startswith(" ")]
     text = json.dumps(_finite(record), indent=2, ensure_ascii=False) + "\n"

@@ -13,10 +13,10 @@ from lwr_cli.errors import InputError
 from lwr_cli.jobs.reading import Job, parse_taus, read_other
 from lwr_cli.jobs.wording import bandwidths
 from lwr_cli.settings import Criterion, Settings
-from lwr_cli.tables import arrow, writer
+from lwr_cli.tables import display, writer
 from lwr_cli.tables.dataset import Dataset
 from lwr_cli.tables.output_format import TableFormat
-from lwr_cli.text import listed, printable
+from lwr_cli.text import listed
 
 
 def choices(
@@ -94,11 +94,7 @@ class SweepRun:
         """The columns that say whose sweep each row is."""
         training = self.job.training
         groups = [name for name, sweep in self.sweeps.items() for _ in sweep]
-        keys: dict[str, list[Any]] = {}
-        for place, at in enumerate(training.roles.by):
-            labels = training.grouping.labels if training.grouping else {}
-            name = writer.unused_name(training.table.names[at], [*taken, *keys])
-            keys[name] = [labels[group][place] for group in groups]
+        keys = training.group_columns(groups, taken)
         if not self.job.is_alone:
             keys["response"] = [training.response.name] * len(groups)
         return keys
@@ -114,20 +110,14 @@ class SweepRun:
         return [":".join(map(repr, tau)) for tau in taus]
 
     def show(self) -> None:
-        from rich import box
-        from rich.console import Console
-        from rich.table import Table
-        from rich.text import Text
-
-        *columns, best, score = self.columns(spelled=True).items()
-        columns += [score, best]
-        table = Table(box=box.SIMPLE_HEAD)
-        for name, _ in columns:
-            table.add_column(Text(printable(name)), justify="right", overflow="fold")
-        for *values, is_best in zip(*(values for _, values in columns), strict=True):
-            cells = [printable(v) if isinstance(v, str) else f"{v:.5g}" for v in values]
-            table.add_row(*map(Text, cells), "✓" * is_best, style="bold" * is_best)
-        Console().print(table)
+        columns = self.columns(spelled=True)
+        best = columns.pop("best")
+        texts = {
+            name: [value if isinstance(value, str) else f"{value:.5g}" for value in values]
+            for name, values in columns.items()
+        }
+        texts["best"] = ["✓" * is_best for is_best in best]
+        display.show(texts, ("bold" * is_best for is_best in best))
 
     def summary(self) -> list[str]:
         best = bandwidths(self.job, [sweep.best for sweep in self.sweeps.values()])
@@ -143,18 +133,11 @@ def write_sweeps(file: BinaryIO, form: TableFormat, runs: list[SweepRun]) -> Non
     """Responses of different families have different scores, and lack each other's."""
     tables = [run.columns(spelled=False) for run in runs]
     names = list(dict.fromkeys(name for table in tables for name in table))
-    columns = []
-    for name in names:
-        lists = (table.get(name, [math.nan] * len(table["df"])) for table in tables)
-        values = [value for found in lists for value in found]
-        is_text = any(isinstance(value, str) for value in values)
-        columns.append(
-            arrow.from_texts([*map(str, values)]) if is_text else arrow.from_numpy(np.array(values))
-        )
-    if not (form.has_types or runs[0].job.training.table.is_csv):
-        names = writer.inert_names(names)
-        columns = list(map(writer.inert, columns))
-    writer.write_columns(file, form, names, columns)
+    lists = {
+        name: [value for table in tables for value in table.get(name, [None] * len(table["df"]))]
+        for name in names
+    }
+    writer.write_lists(file, form, lists, runs[0].job.training.table.is_csv)
 
 
 def _edge(sweep: Sweep) -> str | None:

@@ -24,6 +24,17 @@ GLOBAL_SHAPES = [
 LINKS = {"gaussian": "", "binomial": " in the log odds", "poisson": " in the log rate"}
 
 
+def spell_level(value: float) -> str:
+    """Four digits, or all of a large count."""
+    return f"{value:,.0f}" if 1e3 <= abs(value) < 1e15 else f"{value:.4g}"
+
+
+def spell_change(share: float) -> str:
+    if math.isinf(share):
+        return "from 0"
+    return f"{share:+,.1%}" if abs(share) >= 0.01 else f"{share:+.2%}"
+
+
 def subject(job: Job) -> str:
     """Such as "hwy against displ by class"."""
     training = job.training

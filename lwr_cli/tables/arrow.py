@@ -57,6 +57,17 @@ def from_texts(texts: Sequence[str]) -> Column:
     )
 
 
+def from_list(values: Sequence[Any]) -> Column:
+    """Numbers, or text if any is text. None is null."""
+    known = [value for value in values if value is not None]
+    if any(isinstance(value, str) for value in known):
+        column = from_texts(list(map(str, known)))
+    else:
+        column = from_numpy(np.array(known))
+    is_known = np.array([value is not None for value in values])
+    return column.take(from_numpy(np.where(is_known, is_known.cumsum() - 1, np.nan)).cast("int64"))
+
+
 @lru_cache
 def scalar(text: str) -> Any:
     return from_texts([text])[0]

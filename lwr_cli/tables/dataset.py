@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -13,10 +14,12 @@ from lwr_cli.settings import Settings
 from lwr_cli.tables.columns.kinds import PredictorReader, ResponseReader
 from lwr_cli.tables.columns.labels import Groups, LabelReader, read_groups
 from lwr_cli.tables.columns.numbers import NumberReader
+from lwr_cli.tables.columns.reader import ColumnReader
 from lwr_cli.tables.columns.variable import Variable
 from lwr_cli.tables.dialect import Dialect
 from lwr_cli.tables.roles import Roles
 from lwr_cli.tables.table import Table
+from lwr_cli.tables.writer import unused_name
 
 ROW_NUMBER = Variable("row")
 
@@ -51,6 +54,15 @@ class Dataset:
         if not self.grouping:
             return self.sample
         return self.sample.take(self.groups.get(name, np.arange(0)))
+
+    def group_columns(self, groups: list[str], taken: list[str]) -> dict[str, list[Any]]:
+        """The --by columns for rows of these groups, under names that are not `taken`."""
+        labels = self.grouping.labels if self.grouping else {}
+        columns: dict[str, list[Any]] = {}
+        for place, at in enumerate(self.roles.by):
+            name = unused_name(self.table.names[at], [*taken, *columns])
+            columns[name] = [labels[group][place] for group in groups]
+        return columns
 
     @property
     def in_a_group(self) -> Array:
@@ -98,9 +110,10 @@ def read_datasets(
     warn: Callable[[str], None],
     positive: str | None = None,
     like: Sequence[Dataset] = (),
+    others: Sequence[ColumnReader] = (),
 ) -> list[Dataset]:
     """One for each response, in one pass. `like` are those of the training file, whose date
-    formats, marks and labels settle any doubt here."""
+    formats, marks and labels settle any doubt here. The `others` are fed in the same pass."""
     known_x: Sequence[Variable | None] = like[0].predictors if like else [None] * len(roles.x)
     known_y = [like[at].response if like else None for at in range(len(roles.y))]
     x = [
@@ -114,8 +127,8 @@ def read_datasets(
     }
     weights = [NumberReader(table, at, dialect, warn) for at in [roles.weights] if at is not None]
     by = [LabelReader(table, at, dialect, warn) for at in roles.by]
-    for batch in table.scan(roles.columns, warn):
-        for reader in (*x, *y.values(), *weights, *by):
+    for batch in table.scan([*roles.columns, *(reader.at for reader in others)], warn):
+        for reader in (*x, *y.values(), *weights, *by, *others):
             reader.add(batch)
 
     grouping = read_groups(by) if by else None

@@ -58,7 +58,7 @@ def choose_roles(table: Table, asked: Asked) -> Roles:
     others = [at for at in free if at not in y]
     if asked.in_order and y:
         if len(x) > 1 or takes_all:
-            raise InputError("With --in-order, -x names one column that labels the rows.")
+            raise InputError("For rows in order, -x names one column. Give only that one.")
         label = next(iter(x or _sole(others)), None)
         return Roles([], [*y], weights, by, label)
     if takes_all:
@@ -67,7 +67,7 @@ def choose_roles(table: Table, asked: Asked) -> Roles:
         indexes = [at for at in unused if at not in free and table.holds_data(at)]
         return Roles(_sole(indexes), [*y], weights, by)
     elif not x:
-        x = _like_x(table, others) or _sole(others)
+        x = like_x(table, others) or _sole(others)
     for at in x:
         table.find(table.names[at] if asked.x else folded(table.names[at]))  # refuses a repeat
     if not x or not y:
@@ -98,7 +98,7 @@ def _sole(columns: list[int]) -> list[int]:
     return columns if len(columns) == 1 else []
 
 
-def _like_x(table: Table, columns: list[int]) -> list[int]:
+def like_x(table: Table, columns: list[int]) -> list[int]:
     return [at for at in columns if PREDICTOR.fullmatch(folded(table.names[at]))]
 
 
@@ -111,7 +111,7 @@ def _default_response(table: Table, free: list[int], has_x: bool, in_order: bool
         return free
     if len(free) == 2 and not has_x:
         holds_dates = table.holds_data(free[1]) and not table.holds_numbers(free[1])
-        is_x_second = holds_dates or _like_x(table, free) == free[1:]
+        is_x_second = holds_dates or like_x(table, free) == free[1:]
         return free[:1] if is_x_second else free[1:]
     return []
 

@@ -135,12 +135,13 @@ class Table:
 
     def holds_data(self, at: int) -> bool:
         """Numbers or dates."""
-        return cells.are_mostly_data(self._glimpse(at))
+        return cells.are_mostly_data(self.glimpse(at))
 
     def holds_numbers(self, at: int) -> bool:
-        return self.holds_data(at) and not any(map(cells.is_date, self._glimpse(at)))
+        return self.holds_data(at) and not any(map(cells.is_date, self.glimpse(at)))
 
-    def _glimpse(self, at: int) -> list[str]:
+    def glimpse(self, at: int) -> list[str]:
+        """Some of its first cells."""
         return [cell for head in self._heads for cell in arrow.sampled(head[at], GLIMPSE_ROWS)]
 
     @cached_property

@@ -45,6 +45,18 @@ def inert_names(names: list[str]) -> list[str]:
     return list(inert(arrow.from_texts(names)).to_pylist())
 
 
+def write_lists(
+    file: BinaryIO, form: TableFormat, lists: dict[str, list[Any]], is_from_csv: bool
+) -> None:
+    """Of text or of numbers, with None for an empty cell."""
+    names = list(lists)
+    columns = list(map(arrow.from_list, lists.values()))
+    if not (form.has_types or is_from_csv):
+        names = inert_names(names)
+        columns = list(map(inert, columns))
+    write_columns(file, form, names, columns)
+
+
 def write_columns(
     file: BinaryIO, form: TableFormat, names: list[str], columns: list[Column]
 ) -> None:

@@ -1,0 +1,1 @@
+"""Has a series of runs lately stepped to another level? To learn the method, read `steps`."""

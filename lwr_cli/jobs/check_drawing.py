@@ -1,0 +1,75 @@
+"""Verdicts -> the series that the figure draws."""
+
+from functools import partial
+
+import numpy as np
+
+from lwr_cli.arrays import Array
+from lwr_cli.figures.changes import Series, check_page
+from lwr_cli.jobs.checking import VERDICTS, CheckRun
+from lwr_cli.jobs.drawing import picture
+from lwr_cli.jobs.wording import spell_change
+from lwr_cli.tables.history import Warn
+from lwr_cli.text import counted
+
+MOST_PANELS = 12  # more are too small to read in a browser
+SHOWN_RUNS = 150  # more would squeeze the recent ones; a longer baseline is still shown whole
+TICK_ROOM = (60, 40)  # characters along the axis of a lone panel, and of one among several
+MOST_TICKS = 6
+HASH_LENGTH = 7  # as git abbreviates it
+LONGEST_NAME = 25  # of a run: a date with its time and zone
+
+
+def draw_check(run: CheckRun, kind: str, warn: Warn) -> bytes:
+    rows = run.rows
+    ranks = [(VERDICTS.index(row.verdict), -np.nan_to_num(abs(row.change))) for row in rows]
+    chosen = sorted(range(len(rows)), key=ranks.__getitem__)[:MOST_PANELS]
+    room = TICK_ROOM[len(rows) > 1]
+    title = f"{len(rows):,} series: {run.tally()}"
+    if len(chosen) < len(rows):
+        title += f" (the first {len(chosen)}, by verdict and change)"
+    shown = [_series(run, place, room) for place in chosen]
+    return picture([partial(check_page, shown, run.history.run_name, title)], kind, warn)
+
+
+def _series(run: CheckRun, place: int, room: int) -> Series:
+    row = run.rows[place]
+    at, response = divmod(place, len(run.responses))
+    _, runs, found = run.responses[response]
+    end = runs.ends[at]
+    shown = slice(end - min(row.runs, max(SHOWN_RUNS, found.baseline_age[at])), end)
+    outcome = f"new, with {counted(row.runs, 'run')}" if row.verdict == "new" else row.verdict
+    if row.since is not None:
+        outcome += f", {spell_change(row.change)} since {_brief(row.since)}"
+    return Series(
+        run.name_of(row),
+        outcome,
+        row.verdict,
+        row.response,
+        runs.y[shown],
+        _ticks(run, runs.rows[shown], room),
+        row.baseline,
+        row.latest,
+        int(found.age[at]),
+        int(found.baseline_age[at]),
+        float(found.drift[at]),
+        row.noise,
+    )
+
+
+def _ticks(run: CheckRun, rows: Array, room: int) -> dict[int, str]:
+    """As many as fit, at even steps back from the newest run."""
+    if not len(rows):
+        return {}
+    width = len(_brief(run.history.names_of(rows[-1:])[0])) + 2
+    count = int(np.clip(room // width, 1, MOST_TICKS))
+    ages = np.arange(0, len(rows), -(-len(rows) // count))
+    names = run.history.names_of(rows[-1 - ages])
+    return {-age: _brief(name) for age, name in zip(ages.tolist(), names, strict=True)}
+
+
+def _brief(name: object) -> str:
+    text = str(name)
+    return (
+        text[:HASH_LENGTH] if len(text) > LONGEST_NAME and text.isalnum() else text[:LONGEST_NAME]
+    )
