@@ -16,7 +16,8 @@ from lwr_cli.core.fitting.curve import Curve
 from lwr_cli.core.fitting.data import Data
 from lwr_cli.core.inference import correlation
 from lwr_cli.core.inference.bands import Band, Uncertainty
-from lwr_cli.core.inference.outliers import OutlierScores
+from lwr_cli.core.inference.expectation import Expectation
+from lwr_cli.core.inference.outliers import Outliers, OutlierScores
 from lwr_cli.core.inputs import Sample, as_column, as_sample, usual_family
 from lwr_cli.core.selection import scores
 from lwr_cli.core.selection.auto import choose_bandwidth
@@ -248,23 +249,31 @@ class Model:
         return Band(*self._answer(x, band, weights, is_fresh=True))
 
     @computing()
+    def outliers(
+        self,
+        x: ArrayLike | None = None,
+        y: ArrayLike | None = None,
+        weights: ArrayLike | None = None,
+    ) -> Outliers:
+        """A robust `baseline`, and each residual from it over a robust local scale as a `score`:
+        of the model's rows, or of others. The score is NaN for a row that cannot be judged."""
+        if x is None and y is None and weights is None:
+            return Outliers(*map(self._in_input_order, self._outliers.at_rows()))
+        if x is None or y is None:
+            raise InputError(
+                "Both x and y are needed to judge new rows. "
+                "Give no arguments for the scores of the training rows."
+            )
+        expected = Expectation(*self._answer(x, self._outliers.expect, weights))
+        return self._outliers.compare(as_column(y, "y", len(expected.noise)), expected)
+
     def outlier_scores(
         self,
         x: ArrayLike | None = None,
         y: ArrayLike | None = None,
         weights: ArrayLike | None = None,
     ) -> Array:
-        """Residuals from a robust fit over a robust local scale: of the model's rows, or others."""
-        if x is None and y is None and weights is None:
-            return self._in_input_order(self._outliers.at_rows)
-        if x is None or y is None:
-            raise InputError(
-                "outlier_scores needs both x and y to judge new rows. "
-                "Give no arguments for the scores of the training rows."
-            )
-        scale, centre = self._answer(x, self._outliers.expectation, weights)
-        found = (self._outliers.stabilise(as_column(y, "y", len(scale))) - centre) / scale
-        return np.where(np.isfinite(found), found, np.nan)
+        return self.outliers(x, y, weights).score
 
     @cached_property
     def _outliers(self) -> OutlierScores:

@@ -8,6 +8,8 @@ from lwr_cli.jobs.predictions import Predictions
 from lwr_cli.text import counted
 
 LISTED_ROWS = 20
+WORST_ROWS = 5  # of a fit that is poor overall
+DIGITS = {"baseline": 5, "score": 3, "residual": 3}
 
 
 def judge(run: Run, fail_on_outliers: bool, max_rmse: float | None) -> list[str]:
@@ -18,25 +20,28 @@ def judge(run: Run, fail_on_outliers: bool, max_rmse: float | None) -> list[str]
 
 
 def _outlier_gate(found: Predictions, threshold: float | None) -> list[str]:
-    failures = _unjudged(found, "score", "--fail-on-outliers")
+    remedy = "A score needs x, and at least four other rows that are near enough to predict it."
+    failures = _unjudged(found, "score", "--fail-on-outliers", remedy)
     if len(rows := np.flatnonzero(found.columns["outlier"] == 1)):
+        shown = {name: found.columns[name] for name in ("baseline", "score")}
         failures.append(f"{counted(len(rows), 'outlier')} with |score| above {threshold:g}:")
-        failures += _worst_rows(found, rows, "score", found.columns["score"], LISTED_ROWS)
+        failures += abridged(_worst_rows(found, rows, shown, LISTED_ROWS), len(rows))
     return failures
 
 
 def _rmse_gate(found: Predictions, limit: float) -> list[str]:
     found.dataset.require_y("--max-rmse")
-    failures = _unjudged(found, "fit", "--max-rmse")
+    remedy = "Fill in what is missing, or use a larger tau or a span."
+    failures = _unjudged(found, "fit", "--max-rmse", remedy)
     if (rmse := found.measures()["rmse"]) > limit:
         residuals = found.dataset.sample.y - found.columns["fit"]
         rows = np.flatnonzero(np.isfinite(residuals))
         failures.append(f"rmse {rmse:.6g} is above --max-rmse {limit:g}. The worst rows:")
-        failures += _worst_rows(found, rows, "residual", residuals, 5)[:5]
+        failures += _worst_rows(found, rows, {"residual": residuals}, WORST_ROWS)
     return failures
 
 
-def _unjudged(found: Predictions, column: str, option: str) -> list[str]:
+def _unjudged(found: Predictions, column: str, option: str, remedy: str) -> list[str]:
     """A gate must not pass for want of predictions."""
     sample = found.dataset.sample
     table = found.dataset.table
@@ -48,22 +53,23 @@ def _unjudged(found: Predictions, column: str, option: str) -> list[str]:
         return []
     return [
         f"{option} cannot judge {counted(len(rows), 'row')} of {table.source} with no {column} "
-        f"({table.places(rows)}). Fill in what is missing, or use a larger tau or a span."
+        f"({table.places(rows)}). {remedy}"
     ]
 
 
-def _worst_rows(found: Predictions, rows: Array, label: str, values: Array, most: int) -> list[str]:
+def _worst_rows(found: Predictions, rows: Array, results: dict[str, Array], most: int) -> list[str]:
+    """By the size of the last of the `results`."""
+    *_, values = results.values()
     table = found.dataset.table
     roles = found.dataset.roles
     shown = np.sort(rows[np.argsort(-np.abs(values[rows]), kind="stable")[:most]]).tolist()
     columns = [at for at in (*roles.by, roles.label, *roles.x, *roles.y) if at is not None]
-    lines = [
+    return [
         f"  {table.places([row])}: "
         + "".join(f"{table.names[at]} {cell}, " for at, cell in zip(columns, cells, strict=True))
-        + f"{label} {values[row]:.3g}"
+        + ", ".join(f"{name} {column[row]:.{DIGITS[name]}g}" for name, column in results.items())
         for row, cells in zip(shown, table.cells(shown, columns), strict=True)
     ]
-    return abridged(lines, len(rows))
 
 
 def abridged(lines: list[str], count: int | None = None) -> list[str]:

@@ -30,8 +30,10 @@ def answers(
     if asked.band:
         columns |= vars(model.interval(x, **asdict(asked.band), weights=weights))
     if asked.outliers:
-        columns["score"] = model.outlier_scores(x, y, weights)
-        columns["outlier"] = _flag(np.abs(columns["score"]), asked.outliers)
+        score, baseline = model.outliers(x, y, weights)
+        columns["score"] = score
+        columns["outlier"] = _flag(np.abs(score), asked.outliers)
+        columns["baseline"] = baseline
     return columns
 
 

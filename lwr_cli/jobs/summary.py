@@ -26,12 +26,19 @@ def summarise(run: Run) -> list[str]:
         facts += [f"df {sum(model.df for model in models):,.1f}", _errors(run.at_training)]
         facts.append(f"loo_rmse {run.loo_rmse():.4g}")
     if run.asked.outliers:
-        facts.append(counted(int((run.predictions.columns["outlier"] == 1).sum()), "outlier"))
+        facts.append(_outliers(run.predictions))
     rows = counted(run.rows_used, "row") + f" in {counted(len(models), 'group')}" * job.is_grouped
     line = f"Fitted {rows}, {wording.subject(job)} ({job.settings.family}): {', '.join(facts)}."
     if run.asked.at and run.predictions.dataset.sample.usable.any():
         line += f" On {run.predictions.dataset.table.source}: {_errors(run.predictions)}."
     return [line, *map(job.about, _trend_hint(run))]
+
+
+def _outliers(found: Predictions) -> str:
+    flags = found.columns["outlier"]
+    unjudged = int((np.isnan(flags) & found.dataset.sample.usable).sum())
+    words = counted(int((flags == 1).sum()), "outlier")
+    return words + f", {counted(unjudged, 'row')} not judged" * bool(unjudged)
 
 
 def _trend_hint(run: Run) -> list[str]:

@@ -12,6 +12,8 @@ from lwr_cli.core.engine import Plan, Points
 from lwr_cli.core.families import FAMILIES
 from lwr_cli.core.fitting.curve import Curve
 from lwr_cli.core.fitting.data import Data
+from lwr_cli.core.inference import strays
+from lwr_cli.core.inference.expectation import Expectation
 from lwr_cli.core.inference.noise import SAMPLING, LocalMean, noise_window, standardised_residuals
 from lwr_cli.core.inputs import is_binary
 from lwr_cli.core.selection.auto import choose_bandwidth
@@ -49,34 +51,67 @@ class _Pass(NamedTuple):
     scale: Array  # and its value at the rows
 
 
+class Outliers(NamedTuple):
+    score: Array
+    baseline: Array  # that each y was compared with
+
+
 class OutlierScores:
-    """Refits as --robust does, but judges each residual by the scale near it."""
+    """Refits as --robust does, but judges each residual by the scale near it. Rows that would
+    draw the curve to themselves are left out of it, and judged as new rows are."""
 
     def __init__(self, data: Data, settings: Settings) -> None:
-        family = FAMILIES[settings.family]
-        if family.is_chance and is_binary(data.y):
+        self.family = FAMILIES[settings.family]
+        if self.family.is_chance and is_binary(data.y):
             raise InputError(
                 "A 0/1 response has no outliers: either value can happen. Leave out --outliers."
             )
-        self.stabilise = family.stabilise
-        self.data = replace(data, y=self.stabilise(data.y))
-        self.floor = 1.0 if family.fixes_noise else _least_noise(self.data)
+        self.given = data
+        self.data = replace(data, y=self.family.stabilise(data.y))
+        self.floor = 1.0 if self.family.fixes_noise else _least_noise(self.data)
+        self.is_stray = np.zeros(len(data.y), dtype=bool)
+        self._leave_out(strays.wild_rows(self.data, self.floor))
+        plain, plan = self._plain_fit(settings)
+        if self._leave_out(strays.lone_rows(plain)):
+            plain, plan = self._plain_fit(settings)
+        self.window = noise_window(plain).settings
+        self.last = self._refit(plain, plan)
+
+    def _leave_out(self, is_stray: Array) -> bool:
+        if has_any := bool(is_stray.any()):
+            self.is_stray[~self.is_stray] = is_stray
+            self.data = self.data.subset(np.flatnonzero(~is_stray))
+        return has_any
+
+    def _plain_fit(self, settings: Settings) -> tuple[Curve, Plan]:
         chosen = choose_bandwidth(self.data, replace(settings, family="gaussian", robust=1))
         plain = Curve(self.data, replace(chosen, robust=0), SAMPLING)
         plan = plain.smoother.plan(self.data.rows, self.data.rows)
         plain.at_rows(plan=plan)
-        self.window = noise_window(plain).settings
-        self.last = self._refit(plain, plan)
+        return plain, plan
 
-    @property
-    def at_rows(self) -> Array:
-        return np.asarray(self.last.residuals / self.last.scale)
+    def at_rows(self) -> Outliers:
+        given = self.given
+        found = np.full((len(Outliers._fields), len(given.y)), np.nan)
+        if strays.spare_rows(given) <= strays.LEAST_SPARE_ROWS:
+            return Outliers(*found)
+        baseline = self.family.unstabilise(self.last.curve.at_rows().value)
+        found[:, ~self.is_stray] = self.last.residuals / self.last.scale, baseline
+        if len(rows := np.flatnonzero(self.is_stray)):
+            expected = self.expect(given.rows.take(rows), given.precision[rows])
+            found[:, rows] = self.compare(given.y[rows], expected)
+        return Outliers(*found)
 
-    def expectation(self, queries: Points, weights: Array | float) -> Array:
-        """The scale and the centre of the stabilised y of new rows."""
+    def expect(self, queries: Points, weights: Array | float) -> Expectation:
         found = self.last.curve.estimate(queries, SAMPLING)
-        scale = np.fmax(self.last.spread.at(queries), self.last.least)
-        return np.array([scale * np.sqrt(1 / weights + found.variance), found.value])
+        is_known = strays.spare_rows(self.data) >= strays.LEAST_SPARE_ROWS
+        noise = np.fmax(self.last.spread.at(queries), self.last.least) / np.sqrt(weights)
+        carried = np.where(is_known, found.value, np.nan)
+        return Expectation.of(self.last.curve, queries, carried, found.variance * weights, noise)
+
+    def compare(self, y: Array, expected: Expectation) -> Outliers:
+        score, baseline = expected.judge(self.family.stabilise(y))
+        return Outliers(score, self.family.unstabilise(baseline))
 
     def _refit(self, plain: Curve, plan: Plan) -> _Pass:
         last = self._judge(plain, None)
