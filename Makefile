@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test draws quality bench scaling reading coverage docs
+.PHONY: demo test draws quality gate bench scaling reading coverage docs
 
 demo: $(VENV)/.has-lwr
 	$(BIN)/lwr plot sample_data/log.csv --tau 0.1 -o demo.png
@@ -22,6 +22,16 @@ draws: $(VENV)/.has-test
 # SUITES picks columns of the table: make quality SUITES="curves poisson"
 quality: $(VENV)/.has-lwr
 	$(BIN)/python -m benchmarks.quality $(SUITES)
+
+# Otava pins an old numpy, so it gets an environment of its own.
+gate: $(VENV)/.has-lwr $(VENV)/otava/.ready
+	$(BIN)/python -m compileall -q lwr_cli
+	$(BIN)/python -m benchmarks.gate $(VENV)/otava/bin/python
+
+$(VENV)/otava/.ready:
+	$(PYTHON) -m venv $(VENV)/otava
+	$(VENV)/otava/bin/pip install --quiet --disable-pip-version-check "apache-otava==0.8.*"
+	touch $@
 
 # JOBS picks rows of the table by words in their names: make bench JOBS="1e6 span"
 bench: $(VENV)/.has-bench

@@ -71,7 +71,8 @@ def _draw_series(axes: Axes, series: Series) -> None:
         ends = np.array([start - 0.5, 0.5])
         latest = series.latest + series.drift * ends
         axes.axvspan(*ends, color=colour, alpha=0.1, lw=0)
-        axes.plot(ends, latest, color=colour, lw=2.5, label=series.verdict, zorder=3)
+        axes.plot(ends, latest, color=colour, lw=1.8, label=series.verdict, zorder=3)
+        axes.plot(places[start - 1 :], y[start - 1 :], "o", color=colour, ms=1.4 * size, mew=0)
 
 
 def _limits(series: Series) -> tuple[float, float]:

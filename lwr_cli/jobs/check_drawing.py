@@ -10,7 +10,7 @@ from lwr_cli.jobs.checking import VERDICTS, CheckRun
 from lwr_cli.jobs.drawing import picture
 from lwr_cli.jobs.wording import spell_change
 from lwr_cli.tables.history import Warn
-from lwr_cli.text import counted
+from lwr_cli.text import counted, shortened
 
 MOST_PANELS = 12  # more are too small to read in a browser
 SHOWN_RUNS = 150  # more would squeeze the recent ones; a longer baseline is still shown whole
@@ -40,7 +40,8 @@ def _series(run: CheckRun, place: int, room: int) -> Series:
     shown = slice(end - min(row.runs, max(SHOWN_RUNS, found.baseline_age[at])), end)
     outcome = f"new, with {counted(row.runs, 'run')}" if row.verdict == "new" else row.verdict
     if row.since is not None:
-        outcome += f", {spell_change(row.change)} since {_brief(row.since)}"
+        first = f"{shortened(run.history.run_name, HASH_LENGTH * 2)} {_brief(row.since)}"
+        outcome += f", {spell_change(row.change)} since {first}"
     return Series(
         run.name_of(row),
         outcome,

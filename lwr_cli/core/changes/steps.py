@@ -50,9 +50,9 @@ class Side(NamedTuple):
     def at(self, runs: Array) -> "Side":
         return Side(*(np.take_along_axis(values, runs, axis=1) for values in self))
 
-    def level(self, drift: Array, run: Array | int = 0) -> Array:
-        """Its mean, carried by the drift to a run: by default the newest."""
-        return np.asarray(self.mean + drift * (run - self.centre))
+    def at_newest(self, drift: Array) -> Array:
+        """Its mean, carried by the drift to the newest run."""
+        return np.asarray(self.mean - drift * self.centre)
 
 
 class Scatter(NamedTuple):
@@ -95,6 +95,20 @@ class Comparison(NamedTuple):
     drift: Array  # a run
     noise: Array  # the standard deviation of a run
     surplus: Array  # of evidence, over what a step needs
+
+    @property
+    def present(self) -> Side:
+        """The newest level: (series, 1)."""
+        return self.after.at(self.first[:, -1:])
+
+    @property
+    def baseline(self) -> Array:
+        """Where the newest run would be, but for the steps from this run on."""
+        return self.before.at_newest(self.drift)
+
+    @property
+    def latest(self) -> Array:
+        return self.present.at_newest(self.drift)
 
     @property
     def is_step(self) -> Array:

@@ -1,14 +1,13 @@
 """The steps of each series -> its newest change, and whether that is for the worse."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from lwr_cli.arrays import Array
-from lwr_cli.core.changes import steps
+from lwr_cli.core.changes import excuses, steps
 from lwr_cli.core.changes.runs import Runs
-from lwr_cli.core.changes.screening import LEVEL_RUNS, MEDIAN_RUNS, Screened, running_median, screen
+from lwr_cli.core.changes.screening import Screened, screen
 from lwr_cli.parallel import computing, in_parallel
 from lwr_cli.progress import tracked
 from lwr_cli.settings import CheckSettings
@@ -16,9 +15,6 @@ from lwr_cli.settings import CheckSettings
 LEAST_RUNS = 5  # with fewer, the noise is unknown
 BASELINE_RUNS = 50  # before the recent ones; a drift is about straight for so long
 BATCH_CELLS = 2**18  # series times runs², so that a batch's kernel stays in the cache
-GONE = 7.0  # the evidence that the newest run is back at the baseline
-MOVED = 2  # in standard errors: runs that go against a drift must have moved so far
-MEDIAN_VARIANCE = math.pi / 2 / MEDIAN_RUNS  # of a running median, beside that of a run
 SAME_SIZE = 1e-9  # a change this near the least one is not smaller
 
 
@@ -88,55 +84,31 @@ def _newest_changes(y: Array, repeats: Array, settings: CheckSettings) -> Findin
     history = screen(y / unit, repeats)
     found = steps.find(history, settings.last)
     length = y.shape[1]
-    ages = np.arange(length, 0, -1)
-    present = found.after.at(found.first[:, -1:])
-    baseline = found.before.level(found.drift)
-    latest = present.level(found.drift)
-    change = latest - baseline
+    is_real = found.is_step & (np.arange(length, 0, -1) <= settings.last)
+    is_real &= ~excuses.is_gone(history, found)
+    is_real &= ~excuses.is_end_of_drift(history, found)
+    least = settings.least_change * (np.abs(found.baseline) if settings.is_relative else 1 / unit)
+    is_large = is_real & (np.abs(found.latest - found.baseline) >= least * (1 - SAME_SIZE))
 
-    is_real = found.is_step & (ages <= settings.last)
-    is_real &= ~_is_gone(history, present, baseline, latest, found.noise)
-    is_real &= ~_is_end_of_drift(history, present, change, found)
-    least = settings.least_change * (np.abs(baseline) if settings.is_relative else 1 / unit)
-    counts = is_real & (np.abs(change) >= least * (1 - SAME_SIZE))
+    # The newest step that is large enough; else the newest that is not; else just the newest run.
+    ranks = is_large + is_real.astype(int)
+    start = length - 1 - ranks[:, ::-1].argmax(axis=1, keepdims=True)
 
-    # With no change to show, the newest run is shown beside those before it.
-    latest = np.where(is_real, latest, history.y[:, -1:])
-    shown = length - 1 - (counts + is_real.astype(int))[:, ::-1].argmax(axis=1)[:, None]
+    def at_start(values: Array) -> Array:
+        return np.take_along_axis(values, start, axis=1)
 
-    def at_shown(values: Array) -> Array:
-        return np.take_along_axis(values, shown, axis=1)
-
-    first = _first_to_show(history, shown, at_shown(baseline), at_shown(change))
-    columns = (
-        at_shown(baseline) * unit,
-        at_shown(latest) * unit,
-        (length - first) * at_shown(counts),
-        length - at_shown(np.roll(found.first, 1, axis=1)),
-        at_shown(found.drift) * unit,
-        at_shown(found.noise) * unit,
+    baseline = at_start(found.baseline)
+    latest = np.where(at_start(is_real), at_start(found.latest), history.y[:, -1:])
+    is_change = at_start(is_large) & ~excuses.is_habit(history, found, start)
+    columns = Findings(
+        baseline=baseline * unit,
+        latest=latest * unit,
+        age=is_change * (length - _first_to_show(history, start, baseline, latest - baseline)),
+        baseline_age=length - at_start(np.roll(found.first, 1, axis=1)),
+        drift=at_start(found.drift) * unit,
+        noise=at_start(found.noise) * unit,
     )
-    return Findings(*(column.ravel() for column in columns))
-
-
-def _is_gone(
-    history: Screened, present: steps.Side, baseline: Array, latest: Array, noise: Array
-) -> Array:
-    """Whether the newest run is far likelier at the baseline than at the level of the others."""
-    newest = history.y[:, -1:]
-    others = 1 - history.weights[:, -1:] / present.weight  # their share in that level
-    from_level = np.where(others > SAME_SIZE, (newest - latest) ** 2 / others, 0)
-    return np.asarray(from_level - (newest - baseline) ** 2 > GONE * noise**2)
-
-
-def _is_end_of_drift(
-    history: Screened, present: steps.Side, change: Array, found: steps.Comparison
-) -> Array:
-    """Runs that stop falling leave the baseline too, though they stay where they were."""
-    just_before = np.roll(running_median(history.y), LEVEL_RUNS, axis=1)
-    moved = (present.mean - just_before) * np.sign(change)
-    error = found.noise * np.sqrt(1 / present.weight + MEDIAN_VARIANCE)
-    return np.asarray((found.drift * change < 0) & (moved < MOVED * error))
+    return Findings(*map(np.ravel, columns))
 
 
 def _first_to_show(history: Screened, start: Array, baseline: Array, change: Array) -> Array:
