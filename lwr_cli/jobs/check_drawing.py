@@ -8,7 +8,7 @@ from lwr_cli.arrays import Array
 from lwr_cli.figures.changes import Series, check_page
 from lwr_cli.jobs.checking import VERDICTS, CheckRun
 from lwr_cli.jobs.drawing import picture
-from lwr_cli.jobs.wording import spell_change
+from lwr_cli.jobs.wording import spell_change, spell_run
 from lwr_cli.tables.history import Warn
 from lwr_cli.text import counted, shortened
 
@@ -16,7 +16,6 @@ MOST_PANELS = 12  # more are too small to read in a browser
 SHOWN_RUNS = 150  # more would squeeze the recent ones; a longer baseline is still shown whole
 TICK_ROOM = (60, 40)  # characters along the axis of a lone panel, and of one among several
 MOST_TICKS = 6
-HASH_LENGTH = 7  # as git abbreviates it
 LONGEST_NAME = 25  # of a run: a date with its time and zone
 
 
@@ -40,7 +39,7 @@ def _series(run: CheckRun, place: int, room: int) -> Series:
     shown = slice(end - min(row.runs, max(SHOWN_RUNS, found.baseline_age[at])), end)
     outcome = f"new, with {counted(row.runs, 'run')}" if row.verdict == "new" else row.verdict
     if row.since is not None:
-        first = f"{shortened(run.history.run_name, HASH_LENGTH * 2)} {_brief(row.since)}"
+        first = f"{shortened(run.history.run_name, LONGEST_NAME)} {_brief(row.since)}"
         outcome += f", {spell_change(row.change)} since {first}"
     return Series(
         run.name_of(row),
@@ -70,7 +69,4 @@ def _ticks(run: CheckRun, rows: Array, room: int) -> dict[int, str]:
 
 
 def _brief(name: object) -> str:
-    text = str(name)
-    return (
-        text[:HASH_LENGTH] if len(text) > LONGEST_NAME and text.isalnum() else text[:LONGEST_NAME]
-    )
+    return shortened(spell_run(name), LONGEST_NAME)

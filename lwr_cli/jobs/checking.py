@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -13,15 +14,22 @@ from lwr_cli.core.changes.verdicts import LEAST_RUNS, Findings, judge
 from lwr_cli.errors import RowError
 from lwr_cli.jobs.gating import abridged
 from lwr_cli.jobs.reading import open_data, warn_of_missing
-from lwr_cli.jobs.wording import spell_change, spell_level
+from lwr_cli.jobs.wording import spell_change, spell_level, spell_run
 from lwr_cli.options import FormatOptions
 from lwr_cli.settings import CheckSettings
 from lwr_cli.tables.dataset import Dataset
 from lwr_cli.tables.history import History, Warn, read_history
+from lwr_cli.tables.history_doubts import raise_doubts
 from lwr_cli.tables.roles import Asked
 from lwr_cli.text import counted, listed, shortened
 
 VERDICTS = ("worse", "better", "ok", "new")
+SPELLINGS: dict[str, Callable[[Any], str]] = {
+    "baseline": spell_level,
+    "latest": spell_level,
+    "change": spell_change,
+    "since": spell_run,
+}
 
 
 class Row(NamedTuple):
@@ -75,9 +83,8 @@ class CheckRun:
 
     def spelled_columns(self) -> dict[str, list[str]]:
         """Rounded, for people to read."""
-        spell = {"baseline": spell_level, "latest": spell_level, "change": spell_change}
         return {
-            name: ["" if _is_empty(cell) else spell.get(name, str)(cell) for cell in cells]
+            name: ["" if _is_empty(cell) else SPELLINGS.get(name, str)(cell) for cell in cells]
             for name, cells in self.columns().items()
         }
 
@@ -109,7 +116,7 @@ class CheckRun:
             return []
         lines = [
             f"  {self.name_of(row)}: {spell_level(row.baseline)} to {spell_level(row.latest)} "
-            f"({spell_change(row.change)}) since {self.history.run_name} {row.since}"
+            f"({spell_change(row.change)}) since {self.history.run_name} {spell_run(row.since)}"
             for row in sorted(worse, key=lambda row: -abs(row.change))
         ]
         return [f"{len(worse):,} of {len(self.rows):,} series got worse:", *abridged(lines)]
@@ -125,6 +132,7 @@ def check_files(
 ) -> CheckRun:
     table, dialect = open_data(paths, asked, form, warn)
     whole = read_history(table, asked, dialect, warn)
+    raise_doubts(whole, asked, warn)
     history = whole if since is None else whole.since(since, dialect, warn)
     responses = []
     for dataset in history.responses:

@@ -1,6 +1,7 @@
 """A job and its models in plain words, for summaries and titles."""
 
 import math
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -14,6 +15,7 @@ from lwr_cli.text import listed, shortened
 
 FLAT_RANGES = 2  # at a tau of so many ranges of x, the eye cannot tell the fit from the global one
 ADAPTIVE_DIGITS = 2  # no such tau is ever typed back in
+WHOLE_HASH = re.compile(r"^([0-9a-f]{7})[0-9a-f]{33,}$")
 # By degree: for one predictor, and for several.
 GLOBAL_SHAPES = [
     ("a constant", "a constant"),
@@ -27,6 +29,11 @@ LINKS = {"gaussian": "", "binomial": " in the log odds", "poisson": " in the log
 def spell_level(value: float) -> str:
     """Four digits, or all of a large count."""
     return f"{value:,.0f}" if 1e3 <= abs(value) < 1e15 else f"{value:.4g}"
+
+
+def spell_run(name: object) -> str:
+    """A commit's whole hash is cut short, as git cuts it."""
+    return WHOLE_HASH.sub(r"\1", str(name))
 
 
 def spell_change(share: float) -> str:

@@ -53,7 +53,7 @@ class History:
         table = self.first.table
         x = self.first.sample.x[0, rows]
         if not (calendar := self.first.predictors[0].calendar) or self.column is None:
-            return list((x.astype(np.int64) if _are_whole(x) else x).tolist())
+            return list((x.astype(np.int64) if are_whole(x) else x).tolist())
         if has_date_type(table.types[self.column]):
             return list(map(str, calendar.spell(x)))
         distinct, places = np.unique(rows, return_inverse=True)
@@ -103,10 +103,7 @@ def read_history(table: Table, asked: Asked, dialect: Dialect, warn: Warn) -> Hi
         timeline = Timeline.of_labels(series, count, codes)
     else:
         timeline = Timeline(series, first.sample.x[0], count)
-    history = History(responses, timeline.of_rows(is_placed), labels)
-    if not asked.x:
-        _refuse_doubtful_order(history)
-    return history
+    return History(responses, timeline.of_rows(is_placed), labels)
 
 
 def _roles(table: Table, asked: Asked, dialect: Dialect) -> Roles:
@@ -114,6 +111,10 @@ def _roles(table: Table, asked: Asked, dialect: Dialect) -> Roles:
     if len(asked.x) > 1:
         raise InputError("-x is given twice. Name the one column that orders or labels the runs.")
     roles = choose_roles(table, replace(asked, in_order=True))
+    if roles.label in roles.by:
+        raise InputError(
+            "-x and --by name the same column. -x names the runs, and --by the series."
+        )
     others = [at for at, name in enumerate(table.names) if name and at not in roles.columns]
     order = next(iter(like_x(table, others)), None) if roles.label is None else roles.label
     if order is None and others[1:] and not asked.y:
@@ -134,34 +135,5 @@ def _holds_times(table: Table, at: int, dialect: Dialect) -> bool:
     return table.holds_data(at) and not are_hashes and not any(map(VERSION.fullmatch, cells))
 
 
-def _refuse_doubtful_order(history: History) -> None:
-    """A column that nobody named may be another measure, or the names of the series."""
-    first = history.first
-    if history.column is None or first.predictors[0].calendar or like_x(first.table, first.roles.x):
-        return
-    timeline = history.timeline
-    rows = np.argsort(timeline.series, kind="stable")
-    rises = np.diff(timeline.times[rows])[np.diff(timeline.series[rows]) == 0]
-    if not ((rises < 0).any() and (rises > 0).any()):
-        return
-    name = history.run_name
-    if history.labels:
-        # Reruns of a few old commits are usual. Labels that keep coming round are not.
-        runs = len(np.unique(timeline.times))
-        if np.count_nonzero(rises) > 2 * runs:
-            raise InputError(
-                f"The labels of {name} keep coming back, so they could be series or runs. "
-                f"Give --by {name} for series, or -x {name} for runs that are repeated."
-            )
-        return
-    values = np.unique(timeline.times[np.isfinite(timeline.times)])
-    are_run_numbers = _are_whole(values) and np.ptp(values) < 2 * len(values)
-    if not are_run_numbers:
-        raise InputError(
-            f"The rows are not in the order of {name}, so it may be a measure. Give -x {name} "
-            "if it orders the runs, or --in-order to take the rows as they stand."
-        )
-
-
-def _are_whole(values: Array) -> bool:
+def are_whole(values: Array) -> bool:
     return bool(((values == np.round(values)) & (np.abs(values) < EXACT_INTEGERS)).all())

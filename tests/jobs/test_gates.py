@@ -1,17 +1,32 @@
+import math
+
 import pytest
 
 LINE = "x,y\n0,1\n1,3\n2,5\n3,7\n"
 
 
-def test_the_ci_recipe_catches_the_newest_row(lwr):
+def test_the_outlier_gate_names_the_row(lwr):
     done = lwr("fit @history.csv --outliers 5 --fail-on-outliers --report r.json")
     assert done.status == 1
     assert done.table.outlier.tolist() == [0] * 119 + [1]
-    assert f"line 121: run 120, seconds {done.table.seconds.iloc[-1]}, score" in done.err
+    assert f"line 121: run 120, seconds {done.table.seconds.iloc[-1]}, baseline 10.6" in done.err
     assert done.report["outliers"] == 1
 
     before = done.table[["run", "seconds"]][:-1].to_csv(index=False)
     assert lwr("fit d.csv --outliers 5 --fail-on-outliers", d=before).status == 0
+
+
+def test_a_score_has_the_sign_of_y_minus_its_baseline(lwr):
+    line = "fit @history.csv --at new.csv --outliers 5"
+    (row,) = lwr(line, new="run,seconds\n121,11.2\n").table.itertuples()
+    assert row.residual < 0 < row.score
+    assert row.baseline == pytest.approx(12.5 - 2 * math.tanh(121 / 60), abs=0.1)
+
+
+def test_a_series_too_short_to_judge_fails_the_gate(lwr):
+    done = lwr("fit d.csv --outliers 5 --fail-on-outliers", d="x,y\n1,12\n2,12.1\n3,1000\n")
+    assert done.status == 1
+    assert "3 rows not judged" in done.err
 
 
 @pytest.mark.parametrize(("limit", "status"), [(2.1, 0), (1.9, 1)])

@@ -84,7 +84,8 @@ def check(
     runs = Runs.of(_timeline(x, values, series, len(names), since), values)
     found = judge(runs, settings)
     firsts = np.full(len(names), None)
-    firsts[found.age > 0] = list(np.take(x, found.first_rows(runs)))
+    starts = np.ravel(x)[found.first_rows(runs)]
+    firsts[found.age > 0] = list(starts) if starts.dtype.kind == "M" else starts.tolist()
     columns = found.verdicts(settings), found.baseline, found.latest, found.change, firsts
     lists = (column.tolist() for column in (*columns, runs.counts, found.noise))
     checks = dict(zip(names, map(Check, *lists), strict=True))
@@ -104,14 +105,19 @@ def _timeline(x: ArrayLike, y: Array, series: Array, count: int, since: Any) -> 
     if since is None:
         return timeline
     try:
-        start = np.array([since], dtype="M8[us]" if _holds_dates(x) else float)
+        start = as_column(_like(x, since), "since", 1)
     except (TypeError, ValueError):
         raise InputError(f"since is {since!r}. Give a value like those of x.") from None
-    return timeline.since(as_column(start, "since"))
+    return timeline.since(start)
 
 
-def _holds_dates(x: ArrayLike) -> bool:
-    return bool(getattr(getattr(x, "dtype", np.asarray(x).dtype), "kind", "") == "M")
+def _like(x: ArrayLike, value: Any) -> Any:
+    """The value as a column of one row."""
+    if getattr(getattr(x, "dtype", np.asarray(x).dtype), "kind", "") != "M":
+        return [value]
+    import pandas
+
+    return pandas.to_datetime([value])
 
 
 def _coded(labels: ArrayLike, name: str, rows: int) -> tuple[list[Any], Array]:

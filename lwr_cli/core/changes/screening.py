@@ -39,7 +39,7 @@ def screen(y: Array, repeats: Array) -> Screened:
     shape = noise.shape_of(flat, level + drift)
     shape *= np.sqrt(np.maximum(noise.middle(repeats) / repeats, 1))
     rises = noise.rise_sizes(flat, shape)
-    rounding = noise.of_rounding(y, (y - running_median(y))[SETTLED])
+    rounding = noise.of_rounding(y, (flat - level)[SETTLED])
     least_noise = np.maximum(rounding, noise.lately_risen(rises))
 
     deviations = ((flat - level) / shape)[SETTLED]

@@ -176,6 +176,7 @@ def _compare(history: Screened, starts: Array, needed: Array) -> Comparison:
     correlation = _serial_correlation(history, starts, known.drift, variance)
     doubt = _variance_of_mean(before, correlation) + _variance_of_mean(after, correlation)
     lean = np.maximum(history.skewness * np.sign(gap), 0) * np.sqrt(history.weights / after.weight)
+    lean *= variance > floor
     doubt *= weight * variance * (1 + SKEWED_TAIL * lean) ** 2
     surplus = _evidence_of(gain / doubt, df - drifts) - needed + BLURRED * drifts
     return Comparison(first, before, after, parted.drift * drifts, np.sqrt(variance), surplus)

@@ -15,6 +15,7 @@ from lwr_cli.settings import CheckSettings
 LEAST_RUNS = 5  # with fewer, the noise is unknown
 BASELINE_RUNS = 50  # before the recent ones; a drift is about straight for so long
 BATCH_CELLS = 2**18  # series times runs², so that a batch's kernel stays in the cache
+NO_NOISE = 1e-11  # as a share of the largest run: that is the floor against rounding
 SAME_SIZE = 1e-9  # a change this near the least one is not smaller
 
 
@@ -106,7 +107,7 @@ def _newest_changes(y: Array, repeats: Array, settings: CheckSettings) -> Findin
         age=is_change * (length - _first_to_show(history, start, baseline, latest - baseline)),
         baseline_age=length - at_start(np.roll(found.first, 1, axis=1)),
         drift=at_start(found.drift) * unit,
-        noise=at_start(found.noise) * unit,
+        noise=at_start(np.where(found.noise > NO_NOISE, found.noise, 0)) * unit,
     )
     return Findings(*map(np.ravel, columns))
 

@@ -61,3 +61,43 @@ def test_new_rows_are_judged_against_the_training_rows():
 def test_a_binary_response_is_refused():
     with pytest.raises(InputError, match="0/1"):
         fit(X, np.arange(len(X)) % 2, 1, family="binomial").outlier_scores()
+
+
+def near_12(rows, seed=0):
+    return 12 + np.random.default_rng(seed).normal(0, 0.12, rows)
+
+
+@pytest.mark.parametrize(("rows", "last"), [(5, 1), (7, 1), (9, 2), (12, 2)])
+@pytest.mark.parametrize("value", [18, 1000])
+def test_wild_rows_in_a_short_series(rows, last, value):
+    y = near_12(rows)
+    assert flagged(np.arange(rows), y) == []
+    y[-last:] = value
+    assert flagged(np.arange(rows), y) == list(range(rows - last, rows))
+
+
+def test_too_few_rows_have_no_score():
+    assert np.isnan(fit([1, 2, 3, 4], [12, 12.1, 11.9, 1000]).outlier_scores()).all()
+    assert np.isnan(fit([1, 2], [12, 12.1]).outlier_scores([3], [1000])).all()
+
+
+@pytest.mark.parametrize("rows", [25, 80])
+def test_a_pause_excuses_no_jump_and_makes_none(rows):
+    x = np.arange(rows)
+    y = near_12(rows)
+    score, baseline = fit(x, y).outliers([rows + 240] * 2, [12.1, 18])
+    assert abs(score[0]) < 2 < 10 < score[1]
+    assert baseline == pytest.approx([12, 12], abs=0.15)
+    assert flagged([*x, rows + 240], [*y, 18]) == [rows]
+    assert flagged([*x, rows + 240], [*y, 12.1]) == []
+
+
+def test_a_sure_slope_is_carried_past_the_data():
+    score, baseline = fit(X, X + near_12(len(X))).outliers([300, 300], [312, 400])
+    assert abs(score[0]) < 3 < 10 < score[1]
+    assert baseline == pytest.approx([312, 312], abs=2)
+
+
+def test_the_baseline_of_counts_is_a_count():
+    y = np.random.default_rng(0).poisson(50, len(X))
+    assert fit(X, y, family="poisson").outliers().baseline == pytest.approx(50, abs=2)
