@@ -29,7 +29,7 @@ def shell(line, folder=None):
 
 def reference():
     parts = ["# Reference\n\nThe output of `--help`. `make docs` writes this page.\n"]
-    for command in ("lwr", "lwr generate", "lwr fit", "lwr plot", "lwr sweep"):
+    for command in ("lwr", "lwr generate", "lwr fit", "lwr plot", "lwr sweep", "lwr check"):
         lines = (line.rstrip() for line in shell(f"{command} --help").stdout.splitlines())
         text = "\n".join(lines).strip("\n")
         parts.append(f"## {command}\n\n```text\n{text}\n```\n")

@@ -42,10 +42,24 @@ def history(random):
     return pd.DataFrame({"run": run, "seconds": seconds.round(3)})
 
 
+def suite(random):
+    commits = [f"{number:07x}" for number in random.integers(16**6, 16**7, 60)]
+    run = np.arange(60)
+    levels = {
+        "parse": 0.8 + 0.0004 * run + 0.25 * np.isin(run, [17, 41]),
+        "render": 2.4 - 0.3 * (run >= 25) + 0.1 * (run >= 56),
+        "export": 1.5 - 0.2 * (run >= 53),
+    }
+    seconds = pd.DataFrame(levels, pd.Index(commits, name="commit"))
+    seconds *= random.normal(1, 0.01, seconds.shape)
+    return seconds.rename_axis(columns="name").stack().round(4).reset_index(name="seconds")
+
+
 def tables():
     co2 = datasets.co2.load_pandas().data.rename_axis("date").reset_index()
     made = {
-        make.__name__: make(np.random.default_rng(0)) for make in (doses, visits, growth, history)
+        make.__name__: make(np.random.default_rng(0))
+        for make in (doses, visits, growth, history, suite)
     }
     return made | {
         "log": generated(),

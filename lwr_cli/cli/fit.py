@@ -25,7 +25,7 @@ EXAMPLES = [
     "lwr fit data.csv --tau 0.1 -o fitted.csv",
     "lwr fit data.csv --span 0.3 --robust 3 --grid 50 --interval confidence",
     "lwr fit train.csv --family binomial --tau inf --at new.csv",
-    "lwr fit history.csv --outliers 5 --fail-on-outliers",
+    "lwr fit readings.csv --outliers 5 --fail-on-outliers",
 ]
 
 Grid = Annotated[

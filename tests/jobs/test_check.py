@@ -105,6 +105,11 @@ def test_a_name_from_json_is_no_formula_in_csv(lwr):
     assert lwr("check --by name", stdin=records).table.name.tolist() == ["'=1+1"]
 
 
+def test_the_first_record_of_a_history_is_new(lwr):
+    record = '{"commit": "1234567", "name": "test_sort[100]", "seconds": 0.5}\n'
+    assert lwr("check -x commit -y seconds --by name", stdin=record).table.verdict[0] == "new"
+
+
 def test_at_a_terminal_it_is_a_table(lwr, monkeypatch):
     monkeypatch.setattr("lwr_cli.cli.check.is_terminal", lambda _: True)
     out = lwr("check d.csv --by name", d={"name": ["[red]a"] * 10, "seconds": SLOWED}).out

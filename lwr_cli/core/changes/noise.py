@@ -27,7 +27,10 @@ def total(values: Array) -> Array:
 
 
 def middle(values: Array) -> Array:
-    return np.asarray(np.median(values, axis=1, keepdims=True))
+    """The median of each series. A sort of so few is quicker than np.median and its imports."""
+    half = values.shape[1] // 2
+    ordered = np.sort(values)
+    return np.asarray((ordered[:, half, None] + ordered[:, -half - 1, None]) / 2)
 
 
 def rise_sizes(y: Array, shape: Array) -> Array:

@@ -1,6 +1,7 @@
 """JSON Lines, or an array of records -> batches of typed columns. Nested keys are named a.b."""
 
 import json
+import re
 from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
@@ -16,6 +17,7 @@ from lwr_cli.tables.part import Part, Rows
 from lwr_cli.tables.source import Source, check_columns, most_rows
 
 BETWEEN = b"[], \t\r\n"  # all that may stand between records
+NESTED = re.compile(rb'"\s*:\s*[\[{]')  # a key whose value is a list or an object
 QUOTE, NEWLINE, OPEN, CLOSE = b'"\n{}'
 
 
@@ -156,7 +158,7 @@ def _as_column(values: list[Any]) -> arrow.Column:
 
 def _refuse_wrapper(name: str, text: bytes) -> None:
     """One object that holds the whole table would be read as one row."""
-    if b"[" in text or text.count(b"{") > 1:
+    if NESTED.search(text):
         raise _not_records(name)
 
 
