@@ -261,7 +261,7 @@ class Model:
             return Outliers(*map(self._in_input_order, self._outliers.at_rows()))
         if x is None or y is None:
             raise InputError(
-                "Both x and y are needed to judge new rows. "
+                "It takes both x and y to judge new rows. "
                 "Give no arguments for the scores of the training rows."
             )
         expected = Expectation(*self._answer(x, self._outliers.expect, weights))

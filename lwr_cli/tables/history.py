@@ -108,8 +108,6 @@ def read_history(table: Table, asked: Asked, dialect: Dialect, warn: Warn) -> Hi
 
 def _roles(table: Table, asked: Asked, dialect: Dialect) -> Roles:
     """As for rows in order, but a column of numbers or dates sets that order."""
-    if len(asked.x) > 1:
-        raise InputError("-x is given twice. Name the one column that orders or labels the runs.")
     roles = choose_roles(table, replace(asked, in_order=True))
     if roles.label in roles.by:
         raise InputError(

@@ -58,7 +58,7 @@ def choose_roles(table: Table, asked: Asked) -> Roles:
     others = [at for at in free if at not in y]
     if asked.in_order and y:
         if len(x) > 1 or takes_all:
-            raise InputError("For rows in order, -x names one column. Give only that one.")
+            raise InputError("For rows in order, -x names one column that labels or orders them.")
         label = next(iter(x or _sole(others)), None)
         return Roles([], [*y], weights, by, label)
     if takes_all:

@@ -14,7 +14,7 @@ from lwr_cli.core.inputs import as_column
 from lwr_cli.errors import InputError, RowError
 from lwr_cli.settings import CheckSettings, Direction
 
-MISSING_LABELS = ("", "None", "nan", "<NA>", "NaT")  # as Python and pandas print them
+MISSING_LABELS = ("None", "nan", "<NA>", "NaT")  # as Python and pandas print them
 
 
 @dataclass(frozen=True)
@@ -129,6 +129,6 @@ def _coded(labels: ArrayLike, name: str, rows: int) -> tuple[list[Any], Array]:
     cells = table.tolist() if table.ndim == 1 else map(tuple, table)
     codes = np.array([places.setdefault(cell, len(places)) for cell in cells])
     for label, place in places.items():
-        if str(label) in MISSING_LABELS:
+        if not isinstance(label, str) and str(label) in MISSING_LABELS:
             raise RowError(name, int(np.argmax(codes == place)), "it is missing. Give it a label.")
     return list(places), codes

@@ -38,7 +38,6 @@ def wild_rows(data: Data, least_noise: float) -> Array:
             for misses in (off_line, off_median):
                 suspects = np.argsort(-np.abs(misses))[:count]
                 is_wild[suspects] |= _are_wild(data, suspects, least_noise)
-
     return is_wild
 
 
@@ -59,4 +58,6 @@ def lone_rows(curve: Curve) -> Array:
     from_others = data.precision * curve.at_rows(SAMPLING).variance - own**2
     doubts = np.where(data.counted, np.fmax(from_others, INTERPOLATED) / (1 - own) ** 2, 0)
     is_alone = doubts > max(ALONE, BESIDE_TYPICAL * median(doubts[data.counted]))
+    if not curve.settings.is_adaptive:  # then a row that no others predict is out of their reach
+        is_alone &= np.isfinite(standardised_residuals(curve).whole())
     return np.asarray(is_alone & (spare_rows(data) - is_alone.sum() >= LEAST_SPARE_ROWS))

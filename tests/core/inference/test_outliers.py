@@ -92,6 +92,13 @@ def test_a_pause_excuses_no_jump_and_makes_none(rows):
     assert flagged([*x, rows + 240], [*y, 12.1]) == []
 
 
+def test_rows_out_of_a_given_bandwidth_have_no_score():
+    x = np.append(X, [12, 12.9])
+    scores = fit(x, x + near_12(len(x)), tau=1, kernel="tricube").outlier_scores()
+    assert np.flatnonzero(~(np.abs(scores) < 5)).tolist() == [400, 401]
+    assert np.isnan(scores[400:]).all()
+
+
 def test_a_sure_slope_is_carried_past_the_data():
     score, baseline = fit(X, X + near_12(len(X))).outliers([300, 300], [312, 400])
     assert abs(score[0]) < 3 < 10 < score[1]
