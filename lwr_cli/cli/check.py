@@ -103,7 +103,7 @@ def check(
 
     Each series gets a row: worse, better, ok, or new if it has fewer than five runs.
     """
-    from lwr_cli.jobs import checking, reporting, writing
+    from lwr_cli.jobs import check_writing, checking
     from lwr_cli.tables.roles import Asked
 
     settings = CheckSettings.of(gate.worse, gate.min_change, gate.last)
@@ -125,11 +125,11 @@ def check(
                 file.write(picture)
         if report:
             with outputs.open(report) as file:
-                file.write(reporting.check_as_json(run, messages.warnings, failures))
+                file.write(check_writing.as_json(run, messages.warnings, failures))
         if output == "-" and is_terminal(sys.stdout) and not to:
-            writing.show_verdicts(run)
+            check_writing.show_verdicts(run)
         else:
             with outputs.open(output) as file:
-                writing.write_verdicts(file, written, run)
+                check_writing.write_verdicts(file, written, run)
     said = run.summary() + [f"Saved {plot}."] * bool(plot)
     return messages.finish([] if outputs.pipe_closed else said, failures)

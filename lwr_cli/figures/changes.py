@@ -61,7 +61,7 @@ def _draw_series(axes: Axes, series: Series) -> None:
     if np.isnan(series.baseline):
         return
     start = 1 - series.age
-    ends = np.array([max(1 - series.baseline_age, places[0]) - 0.5, 0.5])
+    ends = np.array([0.5 - series.baseline_age, 0.5])
     baseline = series.baseline + series.drift * ends
     axes.plot(ends, baseline, color=BLUE, lw=1.8, label="baseline", zorder=3)
     spread = NOISE_WIDTH * series.noise

@@ -14,7 +14,7 @@ from lwr_cli.core.changes.verdicts import LEAST_RUNS, Findings, judge
 from lwr_cli.errors import RowError
 from lwr_cli.jobs.gating import abridged
 from lwr_cli.jobs.reading import open_data, warn_of_missing
-from lwr_cli.jobs.wording import spell_change, spell_level, spell_run
+from lwr_cli.jobs.wording import by_groups, spell_change, spell_level, spell_run
 from lwr_cli.options import FormatOptions
 from lwr_cli.settings import CheckSettings
 from lwr_cli.tables.dataset import Dataset
@@ -93,10 +93,8 @@ class CheckRun:
 
     def summary(self) -> list[str]:
         history = self.history
-        table = history.first.table
         subject = listed((shortened(one.response.name, 30) for one in history.responses), 3)
-        if by := listed((shortened(table.names[at], 24) for at in history.first.roles.by), 3):
-            subject += f" by {by}"
+        subject += by_groups(history.first)
         runs = self.responses[0].runs
         size = counted(len(runs.y), "run")
         if (rows := int(runs.repeats.sum())) > len(runs.y):

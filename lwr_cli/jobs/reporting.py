@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from lwr_cli.core.model import Model
-from lwr_cli.jobs.checking import COLUMNS, CheckRun
 from lwr_cli.jobs.fitting import Run
 from lwr_cli.settings import Settings
 from lwr_cli.tables.dataset import Dataset
@@ -17,17 +16,10 @@ from lwr_cli.tables.writer import unused_name
 def as_json(runs: list[Run], warnings: list[str], failures: list[str]) -> bytes:
     records = {run.job.training.response.name: _record(run) for run in runs}
     record: dict[str, Any] = {"responses": records} if len(runs) > 1 else records.popitem()[1]
-    return _encoded(record, warnings, failures)
+    return encoded(record, warnings, failures)
 
 
-def check_as_json(run: CheckRun, warnings: list[str], failures: list[str]) -> bytes:
-    columns = run.columns((*COLUMNS, "noise"))
-    rows = zip(*columns.values(), strict=True)
-    series = [_finite(dict(zip(columns, row, strict=True))) for row in rows]
-    return _encoded({"series": series}, warnings, failures)
-
-
-def _encoded(record: dict[str, Any], warnings: list[str], failures: list[str]) -> bytes:
+def encoded(record: dict[str, Any], warnings: list[str], failures: list[str]) -> bytes:
     record["warnings"] = warnings
     record["failed_gates"] = [line for line in failures if not line.startswith(" ")]
     text = json.dumps(_finite(record), indent=2, ensure_ascii=False) + "\n"
@@ -113,4 +105,6 @@ def _bandwidth(settings: Settings, model: Model | None, training: Dataset) -> di
 def _finite(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _finite(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return list(map(_finite, value))
     return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -11,6 +11,7 @@ from lwr_cli.core.model import Model
 from lwr_cli.core.selection.comparison import Candidate
 from lwr_cli.core.selection.search import DIGITS
 from lwr_cli.jobs.reading import Job
+from lwr_cli.tables.dataset import Dataset
 from lwr_cli.text import listed, shortened
 
 FLAT_RANGES = 2  # at a tau of so many ranges of x, the eye cannot tell the fit from the global one
@@ -47,8 +48,13 @@ def subject(job: Job) -> str:
     training = job.training
     predictors = listed((shortened(about.name, 24) for about in training.predictors), 3)
     words = f"{shortened(training.response.name, 30)} against {predictors}"
-    by = listed((shortened(training.table.names[at], 24) for at in training.roles.by), 3)
-    return f"{words} by {by}" if by else words
+    return words + by_groups(training)
+
+
+def by_groups(dataset: Dataset) -> str:
+    """Such as " by class", or nothing."""
+    by = listed((shortened(dataset.table.names[at], 24) for at in dataset.roles.by), 3)
+    return f" by {by}" if by else ""
 
 
 def smoothness(job: Job, models: list[Model]) -> str:

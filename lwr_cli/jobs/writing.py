@@ -1,15 +1,14 @@
-"""Results -> tables: predictions join their rows a batch at a time, and verdicts stand alone."""
+"""Predictions -> their table's rows with the new columns, a batch at a time."""
 
 from dataclasses import dataclass
 from functools import cached_property
 from typing import BinaryIO
 
 from lwr_cli.arrays import Array
-from lwr_cli.jobs.checking import CheckRun
 from lwr_cli.jobs.predictions import Predictions
 from lwr_cli.parallel import streamed
 from lwr_cli.progress import tracked
-from lwr_cli.tables import arrow, display, writer
+from lwr_cli.tables import arrow, writer
 from lwr_cli.tables.arrow import Column
 from lwr_cli.tables.columns.numbers import with_decimal_points
 from lwr_cli.tables.columns.variable import Variable
@@ -17,23 +16,6 @@ from lwr_cli.tables.output_format import TableFormat
 from lwr_cli.tables.table import Batch, Table
 
 FLAGS = ("class", "outlier")
-VERDICT_STYLES = {"worse": "bold red", "better": "green", "ok": "", "new": "dim"}
-NUMBERS = {"baseline", "latest", "change", "runs"}
-
-
-def write_verdicts(file: BinaryIO, form: TableFormat, run: CheckRun) -> None:
-    if form.name == "markdown":
-        columns = run.spelled_columns()
-        stressed = [["change"] * (row.verdict == "worse") for row in run.rows]
-        file.write(display.markdown(columns, stressed, columns.keys() - NUMBERS))
-    else:
-        writer.write_lists(file, form, run.columns(), run.history.first.table.is_csv)
-
-
-def show_verdicts(run: CheckRun) -> None:
-    columns = run.spelled_columns()
-    styles = (VERDICT_STYLES[row.verdict] for row in run.rows)
-    display.show(columns, styles, columns.keys() - NUMBERS)
 
 
 def write_predictions(file: BinaryIO, form: TableFormat, responses: list[Predictions]) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -71,12 +72,10 @@ class History:
         """Read as a cell of that column would be."""
         table = held_table("--since", ["x"], [arrow.from_texts([text])])
         reader = PredictorReader(table, 0, dialect, warn, self.first.predictors[0])
-        try:
+        with suppress(InputError):
             reader.add(next(table.batches([0])))
             if np.isfinite(value := reader.finish()[0][0]):
                 return float(value)
-        except InputError:
-            pass
         (example,) = self.names_of(np.nanargmax(self.timeline.times, keepdims=True))
         raise InputError(
             f"--since is {text!r}. Give a value of {self.run_name}, such as {example}."

@@ -39,13 +39,14 @@ def screen(y: Array, repeats: Array) -> Screened:
     shape = noise.shape_of(flat, level + drift)
     shape *= np.sqrt(np.maximum(noise.middle(repeats) / repeats, 1))
     rises = noise.rise_sizes(flat, shape)
-    rounding = noise.of_rounding(y, (flat - level)[SETTLED])
+    excursions = flat - level
+    rounding = noise.of_rounding(y, excursions[SETTLED])
     least_noise = np.maximum(rounding, noise.lately_risen(rises))
 
-    deviations = ((flat - level) / shape)[SETTLED]
+    deviations = (excursions / shape)[SETTLED]
     usual_limit = (SPIKE + DOUBT / y.shape[1]) * np.maximum(noise.deviation(rises), least_noise)
     limit = shape * np.maximum(usual_limit, STANDS_OUT * _largest_noise(np.abs(deviations)))
-    is_spike = np.abs(flat - level) > limit
+    is_spike = np.abs(excursions) > limit
     skewness = noise.plain_skewness(deviations, ~is_spike[SETTLED])
 
     # A spike has ordinary runs on both sides. At the newest end it is a level until they come,
