@@ -19,8 +19,8 @@ draws: $(VENV)/.has-test
 	$(BIN)/pytest -q -n auto tests/core/engine/test_properties.py tests/tables \
 		--draws $(DRAWS)
 
-# SUITES picks columns of the table: make quality SUITES="curves poisson"
-quality: $(VENV)/.has-lwr
+# SUITES picks tables, or columns of the first: make quality SUITES="poisson seasons"
+quality: $(VENV)/.has-test
 	$(BIN)/python -m benchmarks.quality $(SUITES)
 
 # Otava pins an old numpy, so it gets an environment of its own.

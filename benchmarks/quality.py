@@ -1,18 +1,17 @@
-"""How near the truth the default curve and its band are, beside R's mgcv.
+"""How near the truth the default curve and its band are, beside R's mgcv; and the same for
+seasons and for quantiles.
 
-Usage: python -m benchmarks.quality [SUITE ...] [--seed N]. It needs Rscript, mgcv and jsonlite.
+Usage: python -m benchmarks.quality [SUITE ...] [--seed N].
+It needs Rscript, mgcv, quantreg and jsonlite.
 """
 
 import argparse
-import hashlib
-import json
-import subprocess
-import tempfile
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from benchmarks import quantiles, seasons
+from benchmarks.rscript import answers_of_r
 from benchmarks.truths import SUITES, Case
 from lwr_cli.arrays import Array
 from lwr_cli.core import fit
@@ -20,8 +19,7 @@ from lwr_cli.core import fit
 # 40 knots for a curve, and 8 by 8 for a surface, smoothed by REML. The band is formed on the link.
 MGCV = """
 suppressMessages(library(mgcv))
-paths <- commandArgs(trailingOnly = TRUE)
-smooth <- function(case) {
+answer <- function(case) {
   rows <- data.frame(t(case$x), y = case$y)
   new <- data.frame(t(case$at))
   names(new) <- names(rows)[seq_along(new)] <- c("a", "b")[seq_along(new)]
@@ -31,25 +29,9 @@ smooth <- function(case) {
   link <- predict(model, new, se.fit = TRUE)
   lapply(c(0, -1.96, 1.96), function(z) model$family$linkinv(c(link$fit + z * link$se.fit)))
 }
-cases <- jsonlite::read_json(paths[1], simplifyVector = TRUE, simplifyDataFrame = FALSE)
-jsonlite::write_json(lapply(cases, smooth), paths[2], digits = 8)
 """
+SHAPES = {"seasons": seasons.table, "quantiles": quantiles.table}
 CELL = ["kind", "shape", "rows"]
-
-
-def peer_answers(cases: list[Case]) -> list[Array]:
-    """mgcv's fit, lower and upper. They take minutes, so they are kept in the temporary folder."""
-    given = json.dumps([case._asdict() for case in cases], default=np.ndarray.tolist)
-    digest = hashlib.sha256((MGCV + given).encode()).hexdigest()
-    kept = Path(tempfile.gettempdir()) / f"lwr-quality-{digest[:16]}.json"
-    if not kept.exists():
-        with tempfile.TemporaryDirectory() as folder:
-            script = Path(folder, "mgcv.R")
-            script.write_text(MGCV)
-            inputs = Path(folder, "cases.json")
-            inputs.write_text(given)
-            subprocess.run(["Rscript", script, inputs, kept], check=True)
-    return [np.array(answer) for answer in json.loads(kept.read_text())]
 
 
 def compared(case: Case, peer: Array) -> dict[str, object]:
@@ -84,14 +66,18 @@ def figures(records: pd.DataFrame) -> dict[str, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("suites", nargs="*", help=f"any of {', '.join(SUITES)}")
+    parser.add_argument("suites", nargs="*", help=f"any of {', '.join([*SUITES, *SHAPES])}")
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     table = {}
-    for name in arguments.suites or SUITES:
+    names = arguments.suites or [*SUITES, *SHAPES]
+    for name in (name for name in names if name not in SHAPES):
         cases = list(SUITES[name].cases(arguments.seed))
-        table[name] = figures(pd.DataFrame(map(compared, cases, peer_answers(cases))))
-    print(pd.DataFrame(table).round(2).to_string(na_rep=""))
+        table[name] = figures(pd.DataFrame(map(compared, cases, answers_of_r(MGCV, cases))))
+    if table:
+        print(pd.DataFrame(table).round(2).to_string(na_rep=""))
+    for name in (name for name in names if name in SHAPES):
+        print(f"\n{name}\n{SHAPES[name](arguments.seed).to_string()}")
 
 
 if __name__ == "__main__":

@@ -13,6 +13,7 @@ import typer
 
 from lwr_cli.errors import InputError
 from lwr_cli.settings import BandSettings, FamilyName, Interval, KernelName, Variance
+from lwr_cli.shape_settings import quantile_levels
 
 
 def option(panel: str, name: str, value: str | None, text: str) -> Any:
@@ -199,6 +200,27 @@ class ModelOptions:
             "gaussian (default), binomial (default for two labels, or 0 and 1) or poisson.",
         ),
     ] = None
+    log: Annotated[
+        Texts,
+        option(
+            "Shapes",
+            "--log",
+            "COL,...",
+            "Fit on the log of these columns, or of x or y. Tau is then in log units.",
+        ),
+    ] = None
+    period: Annotated[
+        Texts, option("Shapes", "--period", "P", "x wraps around at P, such as 24, 360 or 1y.")
+    ] = None
+    season: Annotated[
+        Texts,
+        option(
+            "Shapes",
+            "--season",
+            "P,...",
+            "A trend plus a cycle of each length, such as 24, 1w or 1y. Tau is the trend's.",
+        ),
+    ] = None
 
 
 @dataclass(frozen=True)
@@ -224,6 +246,12 @@ class ResultOptions:
             "Results", "--variance", "KIND", "The band's noise model: local (default) or constant."
         ),
     ] = None
+    quantiles: Annotated[
+        Texts,
+        option(
+            "Results", "--quantiles", "P,...", "Add quantiles of y at each x, such as 0.1,0.5,0.9."
+        ),
+    ] = None
     outliers: Annotated[
         float | None,
         option(
@@ -237,6 +265,12 @@ class ResultOptions:
     def __post_init__(self) -> None:
         if self.outliers is not None and not 0 < self.outliers < float("inf"):
             raise InputError(f"--outliers is {self.outliers:g}. Give a number above 0, such as 5.")
+        quantile_levels(self.quantiles)
+
+    @property
+    def shares(self) -> tuple[float, ...]:
+        """Of --quantiles."""
+        return quantile_levels(self.quantiles)
 
     @property
     def band(self) -> BandSettings | None:

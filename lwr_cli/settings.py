@@ -3,12 +3,13 @@
 import math
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from numbers import Integral
 from typing import Any, Literal, get_args
 
 from lwr_cli import limits
 from lwr_cli.errors import InputError
+from lwr_cli.shape_settings import Shapes
 
 KernelName = Literal["gaussian", "tricube", "epanechnikov"]
 FamilyName = Literal["gaussian", "binomial", "poisson"]
@@ -32,6 +33,7 @@ class Settings:
     is_adaptive: bool = False  # tau is the least of those along x, and the ends are straight
     is_degree_free: bool = False  # the degree is chosen with the bandwidth
     profile: Callable[[Any], Any] | None = None  # with one predictor, x -> the factor on tau
+    shapes: Shapes = field(default_factory=Shapes)
 
     def __post_init__(self) -> None:
         self._check_bandwidth()
@@ -39,6 +41,7 @@ class Settings:
         check_choice("family", self.family, FamilyName)
         check_count("degree", self.degree, 0, 3)
         check_count("robust", self.robust, 0, limits.ROBUST_REFITS)
+        self.shapes.check_family(self.family)
         if self.robust and self.family != "gaussian":
             raise InputError(
                 f"--robust would treat the rare values of a {self.family} response as outliers. "

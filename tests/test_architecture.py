@@ -12,7 +12,9 @@ LAYERS = [
     {"jobs"},
     {"tables", "figures", "synthetic", "options"},
     {"core"},
-    {"settings", "text", "parallel", "progress"},
+    {"settings"},
+    {"shape_settings"},
+    {"durations", "text", "parallel", "progress"},
     {"errors", "limits", "arrays", "__init__"},
 ]
 CORE_LAYERS = [
@@ -20,6 +22,7 @@ CORE_LAYERS = [
     {"model"},
     {"inference", "changes"},
     {"selection"},
+    {"shapes"},
     {"fitting"},
     {"engine", "inputs"},
     {"newton", "bandwidth", "robust"},

@@ -32,6 +32,11 @@ class Bandwidth:
         stretch = radius / kernel.bandwidths_in_radius
         return cls(scale, np.maximum(stretch, NO_RADIUS, out=stretch))
 
+    def at(self, queries: Array) -> Array:
+        """Along each axis, at each of the queries that it is for."""
+        stretch = self.profile(queries[0]) if self.profile else self.stretch
+        return np.outer(self.scale, np.ones(queries.shape[1]) if stretch is None else stretch)
+
 
 def rows_in_span(span: float, rows: int) -> int:
     return max(1, int(span * rows + SPAN_ROUNDING))

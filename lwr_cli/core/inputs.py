@@ -11,6 +11,7 @@ from lwr_cli.arrays import Array, all_finite, thinned
 from lwr_cli.core.families import FAMILIES
 from lwr_cli.errors import InputError, RowError
 from lwr_cli.settings import FamilyName, Settings
+from lwr_cli.shape_settings import Column, Shapes
 
 MICROSECONDS_A_DAY = 86_400e6
 
@@ -48,6 +49,7 @@ class Sample:
                 if not -most <= column.min(initial=0) <= column.max(initial=0) <= most:
                     problem = f"is past the limit of {most:g}. Use larger units."
                     _refuse(np.abs(column) > most, column, role, problem, axis)
+        check_logs(self.x, self.y, settings.shapes)
         if self.weights is not None:
             problem = "is negative. Weights are 0 or more."
             _refuse(self.weights < 0, self.weights, "weights", problem)
@@ -75,6 +77,26 @@ def as_sample(x: ArrayLike, y: ArrayLike, weights: ArrayLike | None) -> Sample:
     return Sample(predictors, as_column(y, "y", rows), precision, tuple(getattr(x, "columns", ())))
 
 
+def as_shapes(
+    x: ArrayLike, y: ArrayLike, axes: int, log: object, period: object, season: object
+) -> Shapes:
+    """A data frame or a series gives its columns names, by which `log` may choose them."""
+    if log is None and period is None and season is None:
+        return Shapes()
+    names = getattr(x, "columns", [getattr(x, "name", None) or ""] * axes)
+    kind = _kind(x)
+    predictors = [Column(str(name), kind in "Mm", kind == "M") for name in names]
+    return Shapes.of(log, period, season, predictors, [str(getattr(y, "name", None) or "")])
+
+
+def check_logs(x: Array, y: Array | None, shapes: Shapes) -> None:
+    problem = "has no log. Leave out the rows of 0 or less, or do not log this column."
+    for axis in shapes.logged_axes:
+        _refuse(x[axis] <= 0, x[axis], "x", problem, axis)
+    if shapes.logs_y and y is not None:
+        _refuse(y <= 0, y, "y", problem)
+
+
 def as_column(values: ArrayLike, name: str, rows: int | None = None) -> Array:
     column = _as_numbers(values, name)
     rows = len(np.atleast_1d(column)) if rows is None else rows
@@ -95,11 +117,14 @@ def usual_family(y: Array, robust: int) -> FamilyName:
     return "binomial" if not robust and is_binary(y) else "gaussian"
 
 
+def _kind(values: ArrayLike) -> str:
+    return getattr(getattr(values, "dtype", None), "kind", "") or np.asarray(values).dtype.kind
+
+
 def _as_numbers(values: ArrayLike, name: str) -> Array:
     """A copy as floats. Dates become days since 1970, and durations days."""
     try:
-        kind = getattr(getattr(values, "dtype", None), "kind", "") or np.asarray(values).dtype.kind
-        if kind in "Mm":
+        if (kind := _kind(values)) in "Mm":
             ticks = np.asarray(values, dtype=f"{kind}8[us]")
             return np.where(np.isnat(ticks), np.nan, ticks.astype(np.int64) / MICROSECONDS_A_DAY)
         if np.ma.isMaskedArray(values):

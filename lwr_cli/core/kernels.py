@@ -29,6 +29,11 @@ class Kernel:
         """Whether it falls to 0 at one bandwidth."""
         return self.horizon == 1
 
+    @property
+    def gaussian_tau(self) -> float:
+        """The bandwidth that smooths as much as a Gaussian's 1 does."""
+        return GAUSSIAN.bandwidths_in_radius / self.bandwidths_in_radius
+
 
 @cache
 def weight_at(kernel: Kernel, distance: float) -> float:

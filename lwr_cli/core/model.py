@@ -1,15 +1,17 @@
 """The fitted model, as Python users and the commands see it."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from functools import cached_property, partial
+from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lwr_cli.arrays import MANY_ROWS, Array, all_finite, scatter, thinned
+from lwr_cli.arrays import MANY_ROWS, Array, all_finite, thinned
+from lwr_cli.core.answering import Answering
 from lwr_cli.core.engine import NOT_CONVERGED, VALUE, Estimates, Points, Wanted
 from lwr_cli.core.fitting import support
 from lwr_cli.core.fitting.curve import Curve
@@ -18,17 +20,29 @@ from lwr_cli.core.inference import correlation
 from lwr_cli.core.inference.bands import Band, Uncertainty
 from lwr_cli.core.inference.expectation import Expectation
 from lwr_cli.core.inference.outliers import Outliers, OutlierScores
-from lwr_cli.core.inputs import Sample, as_column, as_sample, usual_family
+from lwr_cli.core.inference.quantiles import Quantiles
+from lwr_cli.core.inputs import Sample, as_column, as_sample, as_shapes, check_logs, usual_family
 from lwr_cli.core.selection import scores
 from lwr_cli.core.selection.auto import choose_bandwidth
+from lwr_cli.core.shapes import hints
+from lwr_cli.core.shapes.layers import Layers
 from lwr_cli.errors import InputError
 from lwr_cli.parallel import CHUNK_ROWS, computing
-from lwr_cli.settings import BandSettings, FamilyName, Interval, KernelName, Settings, Variance
+from lwr_cli.settings import (
+    BandSettings,
+    FamilyName,
+    Interval,
+    KernelName,
+    Settings,
+    Variance,
+    check_count,
+)
+from lwr_cli.shape_settings import Length, quantile_levels
 
-Compute = Callable[[Points, Array | float], Iterable[Array]]  # queries and their weights -> fields
 Tau = float | tuple[float, ...]
 
 TAU_ROWS = 4096  # of more rows, so many evenly spaced ones place the median tau
+USUAL_QUANTILES = (0.1, 0.5, 0.9)
 
 
 def fit(
@@ -42,16 +56,23 @@ def fit(
     robust: int = 0,
     family: FamilyName | None = None,
     weights: ArrayLike | None = None,
+    log: str | Sequence[str] | None = None,
+    period: Length | None = None,
+    season: Length | Sequence[Length] | None = None,
 ) -> "Model":
     """Fit a weighted polynomial around every row of x, which is (n,) or (n, predictors).
 
     Give `tau` (a width, one a predictor, inf or "auto") or `span` (a fraction of the rows, or
     "auto"). The default is "adaptive": a tau that varies along x. Rows with NaN or infinity are
-    left out of the model.
+    left out of the model. `log` names columns to fit on their log, x wraps around at a `period`,
+    and `season` adds cycles of these lengths to a trend.
     """
     sample = as_sample(x, y, weights)
     family = usual_family(sample.y, robust) if family is None else family
-    settings = Settings.of(tau, span, kernel=kernel, degree=degree, robust=robust, family=family)
+    shapes = as_shapes(x, y, len(sample.x), log, period, season)
+    settings = Settings.of(
+        tau, span, kernel=kernel, degree=degree, robust=robust, family=family, shapes=shapes
+    )
     # With many predictors each row is solved, and its leverage then costs next to nothing.
     return Model(sample, settings, Wanted(influence=len(sample.x) > 2))
 
@@ -75,11 +96,14 @@ class Model:
         sample.check(settings)
         self.sample = sample
         self._requested = settings
-        self._data, self._places = Data.of(sample, settings)
+        given, places = Data.of(sample, settings)
+        self._answer = Answering(sample, given, places, settings.shapes)
+        self._layers = Layers.of(given, settings)
+        self._data = self._layers.data
         self.settings = chosen or choose_bandwidth(self._data, settings)
         self._curve = Curve.fit(self._data, self.settings, first_pass)
         self._global_fit = self._curve.global_fit()
-        self._uncertainty = Uncertainty(self._curve, settings.is_automatic)
+        self._uncertainty = Uncertainty(self._curve, self._layers, settings.is_automatic)
         self.unconverged = False  # whether Newton's method has given up at any query so far
         if len(self._data.y) > MANY_ROWS and self._data.axes == 1:
             _ = self._taus  # now, as its sort would otherwise add to the answers' memory
@@ -121,8 +145,12 @@ class Model:
 
     def tau_at(self, x: ArrayLike | None = None) -> Array:
         """The bandwidth at each row of x: (n,) for one predictor, else (n, predictors)."""
-        taus = self._answer(x, lambda at, _: self._curve.widths(at))
-        return taus[0] if len(taus) == 1 else np.column_stack(taus)
+        return _as_table(self._answer(x, lambda at, _: self._curve.widths(at)))
+
+    @property
+    def ranges(self) -> Array:
+        """Of the predictors, in the units of tau."""
+        return np.asarray(np.ptp(self._data.box, axis=0))
 
     @cached_property
     @computing()
@@ -153,7 +181,7 @@ class Model:
     @computing()
     def df(self) -> float:
         """The trace of the smoother matrix."""
-        return self._curve.df()
+        return self._curve.df() + self._layers.df
 
     @property
     @computing()
@@ -169,6 +197,8 @@ class Model:
     @computing()
     def loo_rmse(self) -> float:
         """The error of predicting each row from the others, at this bandwidth."""
+        if self._layers.cycles or self._layers.shapes.logs_y:
+            return math.sqrt(scores.left_out_mse(self._curve, self._layers))
         return math.sqrt(self._left_out.mse)
 
     @cached_property
@@ -185,7 +215,9 @@ class Model:
     def robustness(self) -> Array:
         """The weight that the last robust refit gave each row, from 0 to 1."""
         weights = self._curve.robustness
-        return self._in_input_order(np.ones(len(self._data.y)) if weights is None else weights)
+        return self._answer.in_input_order(
+            np.ones(len(self._data.y)) if weights is None else weights
+        )
 
     @property
     def dropped(self) -> list[int]:
@@ -216,11 +248,22 @@ class Model:
         return correlation.follows_short_cycles(self._curve)
 
     @computing()
+    def shown_cycles(self, lengths: list[float]) -> list[float]:
+        """Those of the `lengths` at which the rows repeat themselves, past the model's seasons."""
+        return hints.shown_cycles(self._data, lengths)
+
+    @property
+    def absent_seasons(self) -> list[str]:
+        """The seasons that the rows do not show, which are 0 throughout."""
+        pairs = zip(self.settings.shapes.seasons, self._layers.cycles, strict=True)
+        return [season.name for season, cycle in pairs if not cycle.waves]
+
+    @computing()
     def coefficients(self, zero: Array | float = 0.0) -> dict[tuple[int, ...], float] | None:
         """A global model's coefficients in powers of x - zero, keyed by their exponents."""
         if not self._global_fit or self.separated:
             return None
-        values = self._global_fit.coefficients(zero - self._data.origin)
+        values = self._global_fit.coefficients(zero - self._data.coordinates.origin)
         values[0] += self._data.centre(self._curve.family)
         axes = range(self._data.axes)
         exponents = (tuple(map(term.count, axes)) for term in self._global_fit.terms)
@@ -228,12 +271,75 @@ class Model:
 
     def predict(self, x: ArrayLike | None) -> Array:
         """The fit at each row of x, and NaN where there is none."""
-        return self._answer(x, lambda at, _: [self._estimate(at, VALUE).value])[0]
+        outward = self._layers.outward
+        return self._answer(x, lambda at, _: [outward(self._estimate(at, VALUE).value, at)])[0]
+
+    def trend(self, x: ArrayLike | None = None) -> Array:
+        """The fit without its seasons."""
+        unlogged = self._layers.unlogged
+        return self._answer(x, lambda at, _: [unlogged(self._estimate(at, VALUE).value)])[0]
+
+    def season(self, x: ArrayLike | None = None) -> Array:
+        """What each cycle adds to the trend, or with the log of y multiplies it by: (n,) for one,
+        else (n, seasons)."""
+        layers = self._layers
+        if not layers.cycles:
+            raise InputError("This model has no seasons. Give fit their lengths, as in season=24.")
+        return _as_table(
+            self._answer(x, lambda at, _: map(layers.unlogged, layers.each_season(at)))
+        )
 
     def slope(self, x: ArrayLike | None = None) -> Array:
         """The local polynomial's derivative: (n,) for one predictor, else (n, predictors)."""
-        slopes = self._answer(x, lambda at, _: self._estimate(at, Wanted(slope=True)).slopes)
-        return slopes[0] if len(slopes) == 1 else np.column_stack(slopes)
+
+        def slopes(at: Points, _: Array | float) -> list[Array]:
+            found = self._estimate(at, Wanted(slope=True))
+            rescaled = self._layers.rescaled_slope
+            return [rescaled(each, found.value, at, axis) for axis, each in enumerate(found.slopes)]
+
+        return _as_table(self._answer(x, slopes))
+
+    def slope_interval(
+        self,
+        x: ArrayLike | None = None,
+        level: float = 0.95,
+        variance: Variance = "local",
+        axis: int = 0,
+    ) -> Band:
+        """A confidence band for the slope along one predictor."""
+        settings = BandSettings("confidence", level, variance)
+        check_count("axis", axis, 0, self._data.axes - 1)
+
+        def band(at: Points, _: Array | float) -> list[Array]:
+            trend = self._estimate(at, VALUE).value
+            found = self._uncertainty.slope_band(at, axis, settings)
+            return [self._layers.rescaled_slope(field, trend, at, axis) for field in found]
+
+        return Band(*self._answer(x, band))
+
+    def quantiles(
+        self, x: ArrayLike | None = None, quantiles: float | Sequence[float] = USUAL_QUANTILES
+    ) -> Array:
+        """The quantiles of y at each row of x: (n, quantiles). They never cross."""
+        if not (shares := quantile_levels(quantiles)):
+            raise InputError("There are no quantiles. Give fractions in (0, 1), such as 0.5.")
+        if self._curve.family.is_chance:
+            raise InputError(
+                "A binomial fit is a chance, and has no quantiles. Leave them out, or use "
+                "--family gaussian."
+            )
+
+        def curves(at: Points, _: Array | float) -> list[Array]:
+            found = self._quantiles.at(at, shares)
+            if self._quantiles.leans_up:
+                found = np.maximum(found, self._layers.least(at))
+            return list(self._layers.outward(found, at))
+
+        return np.column_stack(self._answer(x, curves))
+
+    @cached_property
+    def _quantiles(self) -> Quantiles:
+        return Quantiles(self._data, self._requested)
 
     def interval(
         self,
@@ -245,7 +351,14 @@ class Model:
     ) -> Band:
         """`se`, `lower` and `upper`. `weights` are those of the rows of x, 1 by default."""
         settings = BandSettings(interval, level, variance)
-        band = partial(self._uncertainty.band, settings=settings)
+        layers = self._layers
+
+        def band(at: Points, weights: Array | float) -> list[Array]:
+            se, *ends = self._uncertainty.band(at, weights, settings)
+            if layers.shapes.logs_y:
+                se *= layers.outward(self._estimate(at, VALUE).value, at)
+            return [se, *(layers.outward(end, at) for end in ends)]
+
         return Band(*self._answer(x, band, weights, is_fresh=True))
 
     @computing()
@@ -257,15 +370,23 @@ class Model:
     ) -> Outliers:
         """A robust `baseline`, and each residual from it over a robust local scale as a `score`:
         of the model's rows, or of others. The score is NaN for a row that cannot be judged."""
+        layers = self._robust_layers
         if x is None and y is None and weights is None:
-            return Outliers(*map(self._in_input_order, self._outliers.at_rows()))
+            score, baseline = self._outliers.at_rows()
+            found = score, layers.outward(baseline, self._data.rows)
+            return Outliers(*map(self._answer.in_input_order, found))
         if x is None or y is None:
             raise InputError(
                 "It takes both x and y to judge new rows. "
                 "Give no arguments for the scores of the training rows."
             )
         expected = Expectation(*self._answer(x, self._outliers.expect, weights))
-        return self._outliers.compare(as_column(y, "y", len(expected.noise)), expected)
+        new = as_column(y, "y", len(expected.noise))
+        check_logs(self.sample.like_x(x), new, layers.shapes)
+        season, doubt = self._answer(x, lambda at, _: [layers.season(at), layers.new_row_doubt(at)])
+        expected = expected._replace(noise=doubt * expected.noise)
+        score, baseline = self._outliers.compare(layers.logged(new) - season, expected)
+        return Outliers(score, layers.unlogged(baseline + season))
 
     def outlier_scores(
         self,
@@ -277,7 +398,14 @@ class Model:
 
     @cached_property
     def _outliers(self) -> OutlierScores:
-        return OutlierScores(self._data, self._requested)
+        return OutlierScores(self._robust_layers.data, self._requested)
+
+    @cached_property
+    def _robust_layers(self) -> Layers:
+        """A spike would otherwise leave its trace in every turn of a cycle."""
+        if self._requested.robust or not self._layers.cycles:
+            return self._layers
+        return Layers.of(self._layers.given, replace(self._requested, robust=1))
 
     @computing()
     def covering_tau(self, x: ArrayLike) -> tuple[float, ...] | None:
@@ -300,53 +428,16 @@ class Model:
 
         points = self.sample.like_x(x)
         chunks = np.array_split(points, 1 + points.shape[1] // CHUNK_ROWS, axis=1)
-        return np.concatenate([self._answer_at(at, None, distances)[0] > 1 for at in chunks])
-
-    def _in_input_order(self, values: Array) -> Array:
-        return scatter(values, self._places, len(self.sample.y))
+        return np.concatenate([self._answer.at(at, None, distances)[0] > 1 for at in chunks])
 
     def _estimate(self, at: Points, wanted: Wanted) -> Estimates:
         found = self._curve.estimate(at, wanted)
         self.unconverged |= bool(found.rank.min() == NOT_CONVERGED)
         return found
 
-    @computing()
-    def _answer(
-        self,
-        x: ArrayLike | None,
-        compute: Compute,
-        weights: ArrayLike | None = None,
-        is_fresh: bool = False,
-    ) -> list[Array]:
-        """`is_fresh` says that nothing else holds the computed fields, so they need no copy."""
-        points = self.sample.x if x is None else self.sample.like_x(x)
-        w = self.sample.weights if x is None else None
-        if weights is not None:
-            w = as_column(weights, "weights", points.shape[1])
-        if x is not None:
-            return self._answer_at(points, w, compute)
-        rest = np.flatnonzero(~self.sample.usable)
-        at_rest = []
-        if len(rest):  # first, while there is most room: finding the gaps in x takes a sort
-            at_rest = self._answer_at(points[:, rest], w if w is None else w[rest], compute)
-        answer = list(compute(self._data.rows, 1.0 if w is None else w[self._places]))
-        if is_fresh and isinstance(self._places, slice):
-            return answer
-        for field in range(len(answer)):  # each is freed before the next is copied
-            answer[field] = self._in_input_order(answer[field])
-        for field, values in enumerate(at_rest):
-            answer[field][rest] = values
-        return answer
 
-    def _answer_at(self, x: Array, w: Array | None, compute: Compute) -> list[Array]:
-        """NaN at the rows that lack an x."""
-        known = all_finite(*x)
-        if not known.any():  # one row stands in, so that the answer still has its fields
-            fields = compute(Points(self._data.rows.x[:, :1]), 1.0)
-            return [np.full(len(known), np.nan) for _ in fields]
-        at = self._data.shifted(x.compress(known, axis=1))
-        fields = compute(at, 1.0 if w is None else w[known])
-        return [scatter(field, known, len(known)) for field in fields]
+def _as_table(columns: list[Array]) -> Array:
+    return columns[0] if len(columns) == 1 else np.column_stack(columns)
 
 
 def _as_tau(values: Array) -> Tau:

@@ -42,6 +42,11 @@ def bisquare(residuals: Array, limit: Array | float) -> Array:
     return weights
 
 
+def huber(sizes: Array, limit: Array | float) -> Array:
+    """1 up to the limit. Past it a row pulls no harder, but it is never left out."""
+    return np.asarray(limit / np.maximum(sizes, limit))
+
+
 def median_scale(sizes: Array, rounding: float) -> float:
     """The median; the mean where that is only `rounding`; and 0 where the fit is perfect."""
     scales = (float(average(sizes)) for average in (median, np.mean))

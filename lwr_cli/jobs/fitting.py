@@ -103,7 +103,7 @@ def _targets(jobs: list[Job], asked: ResultOptions, steps: int | None) -> list[D
                 f"--grid {steps} makes {points:,} points over all predictors and groups, and the "
                 f"limit is {limits.GRID_POINTS:,}. Use fewer steps."
             )
-        return grid_datasets(trainings, steps)
+        return grid_datasets(trainings, steps, jobs[0].settings.shapes.logged_axes)
     if asked.at is None:
         return trainings
     targets = read_other(jobs, asked.at)
@@ -143,6 +143,9 @@ def _troubles(model: Model, run: Run) -> list[str]:
             "Newton's method did not converge at some rows, whose polynomial has a lower degree. "
             "Use a larger bandwidth or a lower degree."
         )
+    if absent := model.absent_seasons:
+        in_days = " A plain number counts days; a year is 1y." * training.predictors[0].in_days
+        troubles.append(f"The rows show no cycle of {listed(absent)}. Check --season.{in_days}")
     is_given = not (settings.is_automatic or settings.is_global)
     if is_given and run.is_scored and model.loses_to_a_line:
         name = "span" if settings.span else "tau"

@@ -12,6 +12,7 @@ from lwr_cli.core.model import Model
 from lwr_cli.core.selection.scores import fill_gaps, measures
 from lwr_cli.options import ResultOptions
 from lwr_cli.settings import FamilyName
+from lwr_cli.shape_settings import quantile_name
 from lwr_cli.tables.dataset import Dataset
 
 
@@ -23,18 +24,28 @@ def answers(
     columns = {"fit": model.fitted if x is None else model.predict(x)}
     if model.settings.family == "binomial":
         columns["class"] = _flag(columns["fit"], 0.5)
+    if seasons := model.settings.shapes.seasons:
+        columns["trend"] = model.trend(x)
+        names = [f"season_{season.name}" for season in seasons]
+        columns |= _named(model.season(x), names, "season")
     if asked.slope:
         names = [f"slope_{predictor.name}" for predictor in about.predictors]
-        slopes = model.slope(x).reshape(-1, len(names)).T
-        columns |= zip(names if len(names) > 1 else ["slope"], slopes, strict=True)
+        columns |= _named(model.slope(x), names, "slope")
     if asked.band:
         columns |= vars(model.interval(x, **asdict(asked.band), weights=weights))
+    if shares := asked.shares:
+        columns |= zip(map(quantile_name, shares), model.quantiles(x, shares).T, strict=True)
     if asked.outliers:
         score, baseline = model.outliers(x, y, weights)
         columns["score"] = score
         columns["outlier"] = _flag(np.abs(score), asked.outliers)
         columns["baseline"] = baseline
     return columns
+
+
+def _named(table: Array, names: list[str], alone: str) -> dict[str, Array]:
+    columns = table.reshape(-1, len(names)).T
+    return dict(zip(names if len(names) > 1 else [alone], columns, strict=True))
 
 
 def _filled(fit: Array, models: list[Model]) -> Array:

@@ -9,14 +9,15 @@ import numpy as np
 from lwr_cli import synthetic
 from lwr_cli.arrays import Array
 from lwr_cli.core.inputs import Sample, usual_family
+from lwr_cli.durations import parse_length, spell_width
 from lwr_cli.errors import InputError
 from lwr_cli.options import DataOptions, FormatOptions, ModelOptions
 from lwr_cli.progress import tracked
 from lwr_cli.settings import Settings
+from lwr_cli.shape_settings import Column, Shapes
 from lwr_cli.tables import arrow
 from lwr_cli.tables.dataset import Dataset, read_datasets
 from lwr_cli.tables.dialect import Dialect
-from lwr_cli.tables.durations import parse_width, spell_width
 from lwr_cli.tables.part import held
 from lwr_cli.tables.reader import open_table
 from lwr_cli.tables.roles import Asked, choose_roles, same_roles
@@ -49,7 +50,9 @@ class Job:
         self.warn_of_file(self.about(message))
 
     def spell_taus(self, taus: tuple[float, ...], digits: int = 4) -> list[str]:
-        dated = [predictor.in_days for predictor in self.training.predictors]
+        logged = self.settings.shapes.logged_axes
+        predictors = enumerate(self.training.predictors)
+        dated = [about.in_days and axis not in logged for axis, about in predictors]
         if len(taus) < len(dated):
             dated = [all(dated)]
         return [spell_width(*pair, digits) for pair in zip(taus, dated, strict=True)]
@@ -122,8 +125,10 @@ def read_jobs(
     table, dialect = open_data(None if is_demo else data.paths, asked, form, warn)
     roles = choose_roles(table, asked)
     jobs = []
-    for training in read_datasets(table, roles, dialect, warn, data.positive):
-        job = Job(training, _settings(model, training), dialect, warn, len(roles.y) == 1)
+    trainings = read_datasets(table, roles, dialect, warn, data.positive)
+    for training in trainings:
+        settings = _settings(model, training, [one.response.name for one in trainings])
+        job = Job(training, settings, dialect, warn, len(roles.y) == 1)
         training.check(job.settings)
         if not (usable := training.sample.usable).any():
             problem = f"{table.source} has no rows to fit: each lacks a value. Check -x and -y."
@@ -143,7 +148,7 @@ def read_other(jobs: list[Job], path: str) -> list[Dataset]:
     table = open_table([path], dialect, warn)
     others = read_datasets(table, same_roles(table, known, roles), dialect, warn, like=trainings)
     for job, other in zip(jobs, others, strict=True):
-        other.check(Settings(family=job.settings.family))
+        other.check(Settings(family=job.settings.family, shapes=job.settings.shapes))
     return others
 
 
@@ -170,18 +175,23 @@ def parse_taus(texts: list[str], training: Dataset) -> list[float] | str:
     if len(texts) != len(predictors):  # each must then suit every predictor
         predictors = [min(predictors, key=lambda about: about.in_days)] * len(texts)
     return [
-        parse_width(text, about.name, about.in_days)
+        parse_length(text, "tau", about.name, about.in_days, ", inf, auto or adaptive")
         for text, about in zip(texts, predictors, strict=True)
     ]
 
 
-def _settings(model: ModelOptions, training: Dataset) -> Settings:
+def _settings(model: ModelOptions, training: Dataset, responses: list[str]) -> Settings:
     labels = training.response.classes
     if labels and model.family not in (None, "binomial"):
         raise InputError(
             f"The column {training.response.name} holds the labels {listed(labels)}, and "
             f"--family {model.family} needs numbers. Use --family binomial."
         )
+    predictors = [
+        Column(about.name, about.in_days, bool(about.calendar)) for about in training.predictors
+    ]
+    own = training.response.name
+    others = [name for name in responses if name != own]
     return Settings.of(
         None if model.tau is None else parse_taus(model.tau.split(","), training),
         model.span and model.span.lower(),
@@ -190,6 +200,7 @@ def _settings(model: ModelOptions, training: Dataset) -> Settings:
         robust=model.robust,
         family=model.family
         or ("binomial" if labels else usual_family(training.sample.y, model.robust)),
+        shapes=Shapes.of(model.log, model.period, model.season, predictors, [own, *others]),
     )
 
 

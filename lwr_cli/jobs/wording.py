@@ -6,7 +6,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lwr_cli.arrays import Array
 from lwr_cli.core.model import Model
 from lwr_cli.core.selection.comparison import Candidate
 from lwr_cli.core.selection.search import DIGITS
@@ -84,7 +83,7 @@ def _adaptive_taus(job: Job, models: list[Model]) -> str:
     is_curve = len(job.training.predictors) == 1
     taus = []
     for model in models:
-        widest = FLAT_RANGES * _ranges(model)
+        widest = FLAT_RANGES * model.ranges
         for tau in model.tau_range if is_curve and model.tau_range else [model.tau]:
             widths = np.atleast_1d(tau or 0)
             taus.append(tuple(np.where(widths < widest, widths, math.inf).tolist()))
@@ -102,10 +101,4 @@ def _from_to(least: str, most: str) -> str:
 
 def _is_global(model: Model) -> bool:
     least = model.tau_range[0] if model.tau_range else 0
-    return bool(np.all(least >= FLAT_RANGES * _ranges(model)) and model.tau_range)
-
-
-def _ranges(model: Model) -> Array:
-    x = model.sample.x
-    used = model.sample.usable
-    return np.asarray(np.ptp(x if used.all() else x[:, used], axis=1))
+    return bool(np.all(least >= FLAT_RANGES * model.ranges) and model.tau_range)

@@ -1,5 +1,6 @@
 """Even steps across the training data, as rows to predict at."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -15,15 +16,16 @@ from lwr_cli.tables.roles import Roles
 from lwr_cli.tables.table import held_table
 
 
-def grid_datasets(trainings: list[Dataset], steps: int) -> list[Dataset]:
-    """`steps` steps across each predictor's range, for each group. The responses share them."""
+def grid_datasets(trainings: list[Dataset], steps: int, logged: Sequence[int]) -> list[Dataset]:
+    """`steps` steps across each predictor's range, for each group. The responses share them.
+    Along the `logged` axes they are even in the log."""
     training = trainings[0]
     usable = np.logical_or.reduce([one.sample.usable for one in trainings])
     groups = {name: rows[usable[rows]] for name, rows in training.groups.items()}
     groups = {name: rows for name, rows in groups.items() if len(rows)}
     if not groups:
         raise InputError("No group has a complete row. Check --by.")
-    x = np.hstack([_lattice(training, rows, steps) for rows in groups.values()])
+    x = np.hstack([_lattice(training, rows, steps, logged) for rows in groups.values()])
     members = np.arange(x.shape[1]).reshape(len(groups), -1)
     names = [about.name for about in training.predictors]
     columns = [
@@ -48,14 +50,14 @@ def grid_datasets(trainings: list[Dataset], steps: int) -> list[Dataset]:
     ]
 
 
-def _lattice(training: Dataset, rows: Array, steps: int) -> Array:
-    pairs = zip(training.sample.x, training.predictors, strict=True)
-    axes = [_steps(x[rows], steps, about) for x, about in pairs]
+def _lattice(training: Dataset, rows: Array, steps: int, logged: Sequence[int]) -> Array:
+    pairs = enumerate(zip(training.sample.x, training.predictors, strict=True))
+    axes = [_steps(x[rows], steps, about, axis in logged) for axis, (x, about) in pairs]
     return np.stack(np.meshgrid(*axes, indexing="ij")).reshape(len(axes), -1)
 
 
-def _steps(values: Array, steps: int, about: Variable) -> Array:
-    even = np.linspace(values.min(), values.max(), steps)
+def _steps(values: Array, steps: int, about: Variable, is_logged: bool) -> Array:
+    even = (np.geomspace if is_logged else np.linspace)(values.min(), values.max(), steps)
     if about.calendar and np.ptp(values) > steps / 24:  # whole seconds read better
         even[1:-1] = np.round(even[1:-1] * 86_400) / 86_400
     return even

@@ -24,6 +24,7 @@ class Wanted(NamedTuple):
     variance: bool = False  # and the norm
     slope: bool = False
     is_even: bool = False  # every row has weight 1, so one field is both variance and norm
+    varied: tuple[int, ...] = ()  # (axis,) for the variance of that slope, in place of the fit's
 
     def covers(self, other: "Wanted") -> bool:
         return all(mine or not theirs for mine, theirs in zip(self, other, strict=True))
@@ -112,9 +113,11 @@ class Polynomials:
     @cached_property
     def variances(self) -> list[Array]:
         """The variance and the norm: sums of l², which are quadratic in the dual."""
-        if self.noise is None:
-            return []
-        sums = [lwr.evaluate(self.dual, _times(noise, self.dual)) for noise in self.noise]
+        return self._variances(self.dual) if self.noise is not None else []
+
+    def _variances(self, dual: Array) -> list[Array]:
+        assert self.noise is not None
+        sums = [lwr.evaluate(dual, _times(noise, dual)) for noise in self.noise]
         return [sums[0], sums[-1]]
 
     @cached_property
@@ -128,7 +131,11 @@ class Polynomials:
     def read(self, wanted: Wanted, trusted: Array | bool = True) -> Estimates:
         """Carry the results from the link's scale to that of y, where they stay bounded."""
         on_link = [self.influence] if wanted.influence else []
-        on_link += self.variances[:1] if wanted.is_even else self.variances
+        variances = self.variances
+        if wanted.varied and self.slope_probes is not None:
+            probe = self.slope_probes[wanted.varied]
+            variances = self._variances(_times(self.maximum.inverse, probe))
+        on_link += variances[:1] if wanted.is_even else variances
         if self.slope_probes is not None:
             on_link += [lwr.evaluate(self.maximum.coefficients, at) for at in self.slope_probes]
         table = np.array([self.mean, *on_link])

@@ -131,7 +131,7 @@ class Loads:
             columns += [_product(weight, robustness), weight**2]
         return cls(rows, columns, y_scale)
 
-    def moved(self, rows: Points, columns: Sequence[Array | None]) -> "Loads":
+    def moved(self, rows: Points, columns: Sequence[Array | Lazy | None]) -> "Loads":
         return Loads(rows, columns, self.y_scale)
 
     def take(self, chosen: Array) -> "Loads":

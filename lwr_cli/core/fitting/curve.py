@@ -13,6 +13,7 @@ from lwr_cli.core.fitting import ends, support
 from lwr_cli.core.fitting.data import Data
 from lwr_cli.core.fitting.gaps import Chords
 from lwr_cli.core.fitting.smoother import Smoother
+from lwr_cli.core.fitting.wrapping import Copies
 from lwr_cli.core.newton import MAX_ITERATIONS
 from lwr_cli.errors import InputError
 from lwr_cli.settings import Settings
@@ -107,7 +108,10 @@ class Curve:
 
     @cached_property
     def _chords(self) -> Chords:
-        return Chords.of(self._kept.x[0], lambda at: self._solve_inside(at, VALUE).value)
+        rows = self._kept
+        if period := self.data.period:  # one gap runs across the ends
+            rows = Copies.around(rows, period, rows, period).rows
+        return Chords.of(rows.x[0], lambda at: self._solve_inside(at, VALUE).value)
 
     @cached_property
     def _kept(self) -> Points:
@@ -126,7 +130,7 @@ class Curve:
 
     def inside(self, queries: Points) -> Points:
         """For an adaptive curve, the nearest points within the ends of the data."""
-        if not self.settings.is_adaptive:
+        if not self.settings.is_adaptive or self.data.period:
             return queries
         low = self._kept.low
         high = self._kept.high

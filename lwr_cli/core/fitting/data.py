@@ -11,12 +11,12 @@ from lwr_cli.arrays import Array, middle, thinned, typical_deviation
 from lwr_cli.core import lwr
 from lwr_cli.core.engine import Lazy, Loads, Points
 from lwr_cli.core.families import TINY, Family
+from lwr_cli.core.fitting.coordinates import Coordinates
 from lwr_cli.core.inputs import Sample
 from lwr_cli.errors import InputError
 from lwr_cli.parallel import over_chunks
 from lwr_cli.settings import Settings
 
-FAR_OFF = 1000  # values this many times further from zero than from each other are moved to it
 COLLINEAR = 1e-7  # as in R's lm
 LEAST_WORTH = 1e-9  # of a row, where there is no event at all
 STRIPED_ROWS = 2**15  # enough to tell a correlation within 0.01
@@ -26,10 +26,10 @@ STRIPES_SAVE = 4  # they are used only where they leave one row in so many, or f
 
 @dataclass(frozen=True, eq=False)
 class Data:
-    rows: Points  # x - origin
+    rows: Points
     y: Array
     weights: Array | None
-    origin: Array
+    coordinates: Coordinates  # of the rows
 
     @classmethod
     def of(cls, sample: Sample, settings: Settings) -> tuple["Data", Array | slice]:
@@ -42,16 +42,21 @@ class Data:
         kept = sample if isinstance(places, slice) else sample.take(places)
         if not len(kept.y) or (kept.weights is not None and not kept.weights.any()):
             raise InputError("There are no rows to fit. A row needs x, y and a weight above 0.")
-        origin = _origin(thinned(kept.x))
-        return cls(_shifted(kept.x, origin), kept.y, kept.weights, origin), places
+        coordinates = Coordinates.of(kept.x, settings.shapes)
+        y = np.log(kept.y) if settings.shapes.logs_y else kept.y
+        return cls(coordinates.points(kept.x), y, kept.weights, coordinates), places
 
     def shifted(self, x: Array) -> Points:
-        return _shifted(x, self.origin)
+        return self.coordinates.points(x)
 
     def subset(self, kept: Array) -> "Data":
         """`kept` are indices."""
         weights = None if self.weights is None else self.weights[kept]
-        return Data(self.rows.take(kept), self.y[kept], weights, self.origin)
+        return Data(self.rows.take(kept), self.y[kept], weights, self.coordinates)
+
+    @property
+    def period(self) -> float | None:
+        return self.coordinates.period
 
     @property
     def axes(self) -> int:
@@ -149,17 +154,6 @@ class Data:
         phase = self.rows.x[0, part] * (STRIPES / self.rows.extent[0])
         is_inside = phase - np.floor(phase) < STRIPED_ROWS / len(self.rows)
         return np.asarray(part.start + np.flatnonzero(is_inside))
-
-
-def _origin(x: Array) -> Array:
-    """Moving far-off values such as timestamps to zero is exact, and frees their low digits."""
-    centre = middle(x)
-    spread = middle(np.abs(x - centre[:, None]))
-    return np.where(spread < np.abs(centre) / FAR_OFF, centre, 0)
-
-
-def _shifted(x: Array, origin: Array) -> Points:
-    return Points(x - origin[:, None] if origin.any() else x)
 
 
 def _independent(x: Array) -> list[int]:

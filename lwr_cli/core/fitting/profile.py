@@ -30,6 +30,11 @@ class Profile:
         controls = np.interp(places, x, taus)
         return float(controls.min()), cls(knots, controls / controls.min())
 
+    def clipped(self, low: float, high: float) -> tuple[float, "Profile"]:
+        """Its least factor once it is held between these, and the multiple of that."""
+        controls = self.controls.clip(low, high)
+        return float(controls.min()), Profile(self.knots, controls / controls.min())
+
     def __call__(self, x: Array) -> Array:
         """De Boor's rule: blend neighbouring controls, and then the blends."""
         x = x.clip(self.knots[0], self.knots[-1])

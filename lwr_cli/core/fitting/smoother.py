@@ -10,8 +10,10 @@ from lwr_cli.core import bandwidth, engine
 from lwr_cli.core.bandwidth import Bandwidth
 from lwr_cli.core.engine import Estimates, Loads, Plan, Points, Problem, Wanted
 from lwr_cli.core.families import FAMILIES, LEAST_SQUARES, Family
+from lwr_cli.core.fitting import wrapping
 from lwr_cli.core.fitting.data import Data
 from lwr_cli.core.fitting.widening import Widening
+from lwr_cli.core.fitting.wrapping import Copies, Wrapped
 from lwr_cli.core.kernels import KERNELS, Kernel
 from lwr_cli.core.lwr import Terms
 from lwr_cli.settings import Settings
@@ -29,6 +31,7 @@ class Smoother:
     terms: Terms
     profile: Callable[[Array], Array] | None  # an adaptive tau's, with one predictor
     widening: Widening | None  # and with several
+    period: float | None
 
     @classmethod
     def of(cls, data: Data, settings: Settings) -> "Smoother":
@@ -43,11 +46,13 @@ class Smoother:
             nearest = bandwidth.rows_in_span(float(settings.span or 1), len(rows))
         kernel = KERNELS[settings.kernel_name]
         family = FAMILIES[settings.family]
-        terms = data.terms(settings.degree)
+        is_flat = data.period and not nearest and scale[0] >= data.period
+        terms = data.terms(0 if is_flat else settings.degree)
         widening = None
         if settings.is_adaptive and data.axes > 1:
             widening = Widening(data.counted_rows, scale, kernel, terms, data.row_worth(family))
-        return cls(rows, scale, nearest, kernel, family, terms, settings.profile, widening)
+        profile = settings.profile
+        return cls(rows, scale, nearest, kernel, family, terms, profile, widening, data.period)
 
     @property
     def degree(self) -> int:
@@ -66,21 +71,36 @@ class Smoother:
         if not self.nearest:
             stretch = self.widening.at(queries) if self.widening else None
             return Bandwidth(self.scale, stretch, self.profile)
-        radius = engine.nearest_distances(self.rows, queries, self.scale, self.nearest)
+        rows = self.rows
+        if self.period:
+            rows = Copies.around(rows, self.period, queries, self.period).rows
+        radius = engine.nearest_distances(rows, queries, self.scale, self.nearest)
         return Bandwidth.of_radius(radius, self.scale, self.kernel)
 
     def widths(self, queries: Points) -> Array:
         """The bandwidth along each axis at each query."""
-        found = self.bandwidth(queries)
-        stretch = found.profile(queries.x[0]) if found.profile else found.stretch
-        return np.outer(found.scale, np.ones(len(queries)) if stretch is None else stretch)
+        return self.bandwidth(queries).at(queries.x)
 
     def plan(self, rows: Points, queries: Points, is_repeated: bool = False) -> Plan:
         """`rows` are the smoother's own, or pseudo-rows that stand for them."""
         kernel = bandwidth.span_kernel(self.kernel) if self.nearest else self.kernel
         widths = self.bandwidth(queries)
-        problem = Problem.of(rows, queries, widths, kernel, self.family, self.terms, is_repeated)
-        return engine.plan(problem)
+
+        def on(rows: Points, widths: Bandwidth) -> Plan:
+            parts = kernel, self.family, self.terms, is_repeated
+            return engine.plan(Problem.of(rows, queries, widths, *parts))
+
+        if not self.period:
+            return on(rows, widths)
+        if not self.nearest and self.scale[0] >= self.period:  # it spans whole cycles: their mean
+            return on(rows, Bandwidth(np.full(1, np.inf)))
+        (taus,) = widths.at(queries.x)
+        # Across a gap, rows far out in a Gaussian's tail still decide the higher terms.
+        gaps = len(self.terms) * wrapping.widest_gap(rows, self.period)
+        reach = min(kernel.horizon * taus.max(), kernel.reach * taus.max() + gaps)
+        copies = Copies.around(rows, self.period, queries, reach + gaps / len(self.terms))
+        overlaps = wrapping.overlaps(taus / self.period, self.kernel, self.terms)
+        return Wrapped(on(copies.rows, widths), copies, overlaps)
 
     def estimate(self, loads: Loads, queries: Points, wanted: Wanted) -> Estimates:
         return self.plan(loads.rows, queries).solve(loads, wanted)

@@ -8,6 +8,7 @@ from lwr_cli.arrays import Array, rounded
 from lwr_cli.core import engine
 from lwr_cli.core.engine import NO_FIT, NOT_CONVERGED, VALUE, Estimates, Loads, Points, Wanted
 from lwr_cli.core.fitting.smoother import Smoother
+from lwr_cli.core.fitting.wrapping import Copies
 
 ROWS_A_TERM = 3  # with fewer, a polynomial does little more than pass through its rows
 HIGH_RATE = 3  # times the local mean: a curve through the rows seldom rises further
@@ -109,6 +110,8 @@ def _is_steady_growth(loads: Loads, queries: Points, found: Estimates) -> Array:
 def covering_tau(smoother: Smoother, rows: Points, queries: Points) -> tuple[float, ...] | None:
     """A tau that puts one of the rows in reach of each query, unless the present one does."""
     scale = np.minimum(smoother.scale, WIDEST_TAU)
+    if smoother.period:
+        rows = Copies.around(rows, smoother.period, queries, smoother.period).rows
     factor = engine.nearest_distances(rows, queries, scale, 1).max() / smoother.kernel.reach
     if not factor > 1 - REACH_ROUNDING:
         return None

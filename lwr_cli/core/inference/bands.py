@@ -14,7 +14,9 @@ from lwr_cli.core.fitting.curve import Curve
 from lwr_cli.core.inference.bias import bias_as_noise
 from lwr_cli.core.inference.correlation import absorbed, serial_inflation, tie_inflation
 from lwr_cli.core.inference.noise import SAMPLING, PooledMean, noise_window, standardised_residuals
+from lwr_cli.core.inference.tails import Tails
 from lwr_cli.core.inputs import is_binary
+from lwr_cli.core.shapes.layers import Layers
 from lwr_cli.errors import InputError
 from lwr_cli.parallel import over_chunks
 from lwr_cli.settings import BandSettings
@@ -46,12 +48,23 @@ class _Noise(NamedTuple):
     def inflated(self, variance: Array) -> Array:
         return np.asarray(np.minimum(variance * self.inflation, np.maximum(variance, self.ceiling)))
 
+    def quantile(self, level: float) -> float:
+        from scipy.special import stdtrit
+
+        return float(stdtrit(min(self.df, NORMAL_DF), (1 + level) / 2))
+
+
+def _evened(residuals: Array, mean_square: PooledMean, rows: Points) -> Array:
+    residuals /= np.sqrt(mean_square.lazily_at(rows)[:])
+    return residuals
+
 
 class Uncertainty:
-    def __init__(self, curve: Curve, is_automatic: bool) -> None:
+    def __init__(self, curve: Curve, layers: Layers, is_automatic: bool) -> None:
         """An automatic bandwidth leaves a bias about as large as the noise, which can be allowed
         for. A given one may leave any bias, and that would pass for an effect that ties share."""
         self.curve = curve
+        self.layers = layers
         self.is_automatic = is_automatic
         self.data = curve.data
         self.family = curve.family
@@ -62,8 +75,12 @@ class Uncertainty:
         robustness = self.curve.robustness
         return self.data.counted if robustness is None else self.data.counted & (robustness > 0)
 
-    @cached_property
+    @property
     def residual_df(self) -> float:
+        return self._spare_rows - self.layers.df
+
+    @cached_property
+    def _spare_rows(self) -> float:
         """δ = n - 2 tr L + tr LᵀL, which is n - df for a global model."""
         leverages = self.curve.leverages(SAMPLING)
         norms = leverages if self.curve.settings.is_global else self.curve.at_rows(SAMPLING).norm
@@ -91,15 +108,14 @@ class Uncertainty:
 
     def band(self, queries: Points, weights: Array | float, settings: BandSettings) -> list[Array]:
         """se, lower and upper. `weights` are those of the rows that a prediction is for."""
-        from scipy.special import stdtrit
-
         family = self.family
         if settings.interval == "prediction" and family.is_chance:
             raise InputError("A new binomial row is just 0 or 1. Use --interval confidence.")
         found = self.curve.estimate(queries, SAMPLING)
         noise = self._noise_at(queries, settings)
         bias = self._bias.lazily_at(queries) if self.is_automatic else None
-        quantile = float(stdtrit(min(noise.df, NORMAL_DF), (1 + settings.level) / 2))
+        of_cycles = self.layers.factor(queries, Wanted(variance=True))
+        quantile = noise.quantile(settings.level)
         se, lower, upper = (np.empty(len(queries)) for _ in fields(Band))
 
         def fill(part: slice) -> None:
@@ -107,7 +123,8 @@ class Uncertainty:
             variance = np.maximum(found.variance[part], 0)
             of_a_row = noise.of_a_row[part]
             spread = family.variance(fit)
-            error = of_a_row * noise.inflated(variance)  # the fit's mean square, over the spread
+            # The fit's mean square, over the spread.
+            error = of_a_row * (noise.inflated(variance) + of_cycles[part])
             if bias is not None:
                 error += variance * np.nan_to_num(bias[part]).clip(0)
             se[part] = np.sqrt(error * spread)
@@ -127,7 +144,35 @@ class Uncertainty:
         over_chunks(fill, len(queries))
         if settings.interval == "confidence" and not family.is_linear:
             self._bound_limits(queries, found.value, lower, upper, settings.level)
+        is_local = settings.interval == "prediction" and settings.variance == "local"
+        if is_local and family.is_linear and (tails := self.tails):
+            ends = tails.at(queries, settings.level) * np.sqrt(self._local_noise.restored / weights)
+            centre = found.value + ends.mean(axis=0)
+            margin = np.hypot((ends[1] - ends[0]) / 2, quantile * se)
+            lower += tails.say * (centre - margin - lower)
+            upper += tails.say * (centre + margin - upper)
+            if tails.quantiles.leans_up:
+                lower, upper = np.maximum([lower, upper], self.layers.least(queries))
         return [se, lower, upper]
+
+    def slope_band(self, queries: Points, axis: int, settings: BandSettings) -> list[Array]:
+        """se, lower and upper, of the slope along this axis."""
+        found = self.curve.estimate(queries, Wanted(variance=True, slope=True, varied=(axis,)))
+        noise = self._noise_at(queries, settings)
+        of_a_row = noise.of_a_row[:] * noise.inflation
+        if self.is_automatic:
+            of_a_row = of_a_row + np.nan_to_num(self._bias.at(queries)).clip(0)
+        se = np.sqrt(of_a_row * np.maximum(found.variance, 0) * self.family.variance(found.value))
+        margin = noise.quantile(settings.level) * se
+        return [se, found.slopes[axis] - margin, found.slopes[axis] + margin]
+
+    @cached_property
+    def tails(self) -> Tails | None:
+        """None where the noise passes for normal."""
+        residuals = self._residuals()
+        chosen, rows = self.data.stripes
+        evened = _evened(residuals.take(chosen), self._local_noise.mean_square, rows)
+        return Tails.of(self.data, residuals, evened)
 
     @cached_property
     def _bias(self) -> PooledMean:
@@ -157,10 +202,10 @@ class Uncertainty:
         inflation = self._tie_inflation
         if self.data.axes == 1:
             chosen, rows = self.data.stripes
-            evened = residuals.take(chosen)
-            evened /= np.sqrt(mean_square.lazily_at(rows)[:])
+            evened = _evened(residuals.take(chosen), mean_square, rows)
             inflation *= serial_inflation(rows, evened, share * inflation)
         restored = (1 - absorbed(share, 1)) / (1 - absorbed(share, inflation))
+        restored *= self._spare_rows / self.residual_df  # and what the cycles have absorbed
         # Squares of correlated rows are correlated too, so they count as fewer.
         df = max(2, 2 * window.rows / (inflation + 1 / inflation))
         return _LocalNoise(mean_square, restored, inflation, df)
@@ -173,7 +218,7 @@ class Uncertainty:
     @property
     def _share(self) -> float:
         """Of independent noise, that the fit would absorb."""
-        return float(1 - self.residual_df / np.count_nonzero(self.kept))
+        return float(1 - self._spare_rows / np.count_nonzero(self.kept))
 
     @cached_property
     def _tie_inflation(self) -> float:

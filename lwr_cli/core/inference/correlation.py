@@ -86,6 +86,8 @@ def follows_short_cycles(curve: Curve) -> bool:
     """
     data = curve.data
     settings = curve.settings
+    if data.period or settings.shapes.seasons:
+        return False
     if data.axes > 1 or len(data.y) < ROWS_A_TURN * TURNS or curve.df() < TURNS:
         return False
     order = np.argsort(thinned(data.rows.x[0], TURN_PROBES))

@@ -73,7 +73,7 @@ class LocalMean:
 
     def __init__(self, data: Data, values: Array, window: Settings) -> None:
         known = np.isfinite(values)
-        source = Data(data.rows, values, None, data.origin)
+        source = Data(data.rows, values, None, data.coordinates)
         self.curve = None
         if known.any():
             kept = source if known.all() else source.subset(np.flatnonzero(known))
@@ -114,7 +114,7 @@ def _pooled(curve: Curve) -> Curve | None:
     pool = Pool.of(data, 0)
     ranks = (np.arange(QUANTILES) + 0.5) * (len(data.y) / QUANTILES)
     holders = np.searchsorted(np.cumsum(pool.counts), ranks)
-    quantiles = Data(pool.points.take(holders), pool.y[holders], None, data.origin)
+    quantiles = Data(pool.points.take(holders), pool.y[holders], None, data.coordinates)
     centred = pool.y - quantiles.centre(LEAST_SQUARES)
     loads = Loads.of(pool.points, centred, data.y_scale, pool.weights)
     pooled = Curve(quantiles, curve.settings, pooled=loads)

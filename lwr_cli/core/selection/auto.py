@@ -8,7 +8,10 @@ import numpy as np
 from lwr_cli.arrays import Array, rounded
 from lwr_cli.core.fitting.data import Data
 from lwr_cli.core.fitting.gaps import wide_gaps
+from lwr_cli.core.fitting.profile import Profile
 from lwr_cli.core.fitting.smoother import Smoother
+from lwr_cli.core.fitting.wrapping import Copies, WrappedProfile
+from lwr_cli.core.kernels import KERNELS
 from lwr_cli.core.selection.adaptive import adapt
 from lwr_cli.core.selection.floor import Floor
 from lwr_cli.core.selection.judge import Judge
@@ -20,6 +23,8 @@ from lwr_cli.settings import Settings
 FREE_DEGREES = (1, 2)
 MOST_CURVED_AXES = 3  # with more predictors, a local quadratic has too many terms to pay
 LINE_CREDIT = 0.7  # a curve's df leaves out the choice of its taus, so it must win by this much
+WIDEST_IN_PERIOD = 0.5  # a wider tau is as flat, and needs more copies of the rows
+NARROWEST_TREND = 0.3  # of the longest season, as STL's usual trend window is
 
 # What a finer pool may show.
 PATTERN = 0.25  # a correlation between neighbours' misses; less cannot pay for a narrow curve
@@ -37,6 +42,45 @@ def choose_bandwidth(data: Data, settings: Settings) -> Settings:
     """The settings, with an automatic bandwidth replaced by the one of least score."""
     if not settings.is_automatic:
         return settings
+    if data.period and settings.is_adaptive:
+        return _around_a_period(data, data.period, settings)
+    chosen = _of_least_score(data, settings)
+    if seasons := settings.shapes.seasons:
+        return _as_trend(data, chosen, max(season.length for season in seasons))
+    return chosen
+
+
+def _around_a_period(data: Data, period: float, settings: Settings) -> Settings:
+    """The choice is local, so it can be made on two turns of the rows, laid out straight."""
+    copies = Copies.of(data.rows, period, -period / 2, period + period / 2)
+    straight = replace(data.coordinates, period=None)
+    turns = replace(data.subset(copies.sources), rows=copies.rows, coordinates=straight)
+    chosen = _of_least_score(turns, settings)
+    if isinstance(chosen.tau, tuple) and chosen.tau[0] >= period:
+        return replace(chosen, tau=(math.inf,), degree=0, profile=None)
+    chosen = _clipped(chosen, 0, WIDEST_IN_PERIOD * period)
+    return replace(chosen, profile=chosen.profile and WrappedProfile(chosen.profile, period))
+
+
+def _as_trend(data: Data, chosen: Settings, cycle: float) -> Settings:
+    """No narrower than leaves the longest `cycle` to its season."""
+    least = NARROWEST_TREND * cycle * KERNELS[chosen.kernel_name].gaussian_tau
+    if chosen.span:
+        share = 2 * least / float(np.ptp(data.box))
+        return replace(chosen, span=min(1, max(float(chosen.span), rounded(share, DIGITS))))
+    return _clipped(chosen, rounded(least, DIGITS), math.inf)
+
+
+def _clipped(chosen: Settings, low: float, high: float) -> Settings:
+    assert isinstance(chosen.tau, tuple)
+    (tau,) = chosen.tau
+    if not isinstance(chosen.profile, Profile):
+        return replace(chosen, tau=(min(max(tau, low), high),))
+    factor, profile = chosen.profile.clipped(low / tau, high / tau)
+    return replace(chosen, tau=(factor * tau,), profile=profile)
+
+
+def _of_least_score(data: Data, settings: Settings) -> Settings:
     plain = replace(settings, robust=0)
     finest = Judge.of(without_outliers(data, settings), plain)
     each = [plain]

@@ -10,16 +10,18 @@ from lwr_cli import limits
 from lwr_cli.arrays import rounded
 from lwr_cli.core.fitting.curve import LEVERAGE, Curve
 from lwr_cli.core.fitting.data import Data
-from lwr_cli.core.inputs import Sample, as_column, as_sample, usual_family
+from lwr_cli.core.inputs import Sample, as_column, as_sample, as_shapes, check_logs, usual_family
 from lwr_cli.core.selection import scores
 from lwr_cli.core.selection.auto import choose_bandwidth
 from lwr_cli.core.selection.judge import Judge
 from lwr_cli.core.selection.pilot import without_outliers
 from lwr_cli.core.selection.scores import Score
+from lwr_cli.core.shapes.layers import Layers
 from lwr_cli.errors import InputError
 from lwr_cli.parallel import computing
 from lwr_cli.progress import tracked
 from lwr_cli.settings import Criterion, FamilyName, KernelName, Settings, check_choice, check_count
+from lwr_cli.shape_settings import Length
 
 AROUND_AUTO = (1 / 8, 1 / 4, 1 / 2, 1, 2, 4, 8, 16)  # from plain overfitting to plain underfitting
 
@@ -92,11 +94,17 @@ def sweep(
     robust: int = 0,
     family: FamilyName | None = None,
     weights: ArrayLike | None = None,
+    log: str | Sequence[str] | None = None,
+    period: Length | None = None,
+    season: Length | Sequence[Length] | None = None,
 ) -> Sweep:
     """Score each of `taus` or `spans`, or a range that suits the data. `valid` is (x, y)."""
     sample = as_sample(x, y, weights)
     family = usual_family(sample.y, robust) if family is None else family
-    shared = Settings.of(None, None, kernel=kernel, degree=degree, robust=robust, family=family)
+    shapes = as_shapes(x, y, len(sample.x), log, period, season)
+    shared = Settings.of(
+        None, None, kernel=kernel, degree=degree, robust=robust, family=family, shapes=shapes
+    )
     held_out = None
     if valid is not None:
         valid_x = sample.like_x(valid[0])
@@ -115,11 +123,14 @@ def compare(
     if criterion == "valid" and not valid:
         raise InputError("--criterion valid needs rows to score on. Give them with --valid FILE.")
     sample.check(choices[0])
-    data, _ = Data.of(sample, choices[0])
+    given, _ = Data.of(sample, choices[0])
+    layers = Layers.of(given, choices[0])
+    data = layers.data
+    held_out = _held_out(valid, layers, choices[0]) if valid else None
     if choices[0].is_automatic:
         choices = _around(choose_bandwidth(data, choices[0]))
     judge = Judge.of(without_outliers(data, choices[0]), choices[0])
-    found = [_score(data, judge, settings, valid) for settings in tracked(choices, len(choices))]
+    found = [_score(data, judge, settings, held_out) for settings in tracked(choices, len(choices))]
     best = min(found, key=lambda candidate: (candidate.judged_by(criterion), candidate.df))
     return Sweep([replace(candidate, best=candidate is best) for candidate in found], criterion)
 
@@ -132,7 +143,15 @@ def _around(chosen: Settings) -> list[Settings]:
     return chosen.each(None, sorted(spans))
 
 
-def _score(data: Data, judge: Judge, settings: Settings, valid: Sample | None) -> Candidate:
+def _held_out(valid: Sample, layers: Layers, settings: Settings) -> Data:
+    """As the curve sees its own rows."""
+    check_logs(valid.x, valid.y, settings.shapes)
+    data, places = Data.of(valid, settings)
+    rows = layers.given.shifted(valid.x[:, places])
+    return replace(data, rows=rows, y=data.y - layers.season(rows))
+
+
+def _score(data: Data, judge: Judge, settings: Settings, valid: Data | None) -> Candidate:
     """The criteria judge a robust fit by a plain one on the rows that the `judge` has."""
     scored = judge.data
     settings.check_predictors(data.axes)
@@ -142,9 +161,8 @@ def _score(data: Data, judge: Judge, settings: Settings, valid: Sample | None) -
     aicc = scores.aicc(judged, score if judged is curve else Score.of(judged))
     valid_mse = None
     if valid:
-        held_out, places = Data.of(valid, settings)
-        fit = curve.estimate(data.shifted(valid.x[:, places])).value
-        valid_mse = scores.deviance_of(curve, held_out.y, fit, held_out.weights)
+        fit = curve.estimate(valid.rows).value
+        valid_mse = scores.deviance_of(curve, valid.y, fit, valid.weights)
     loo_mse = scores.leave_one_out(judged)
     per_row = judge.score(judged.settings) / len(scored.counted_rows)
     return Candidate(settings, score.df, score.deviance, loo_mse, aicc, valid_mse, per_row)

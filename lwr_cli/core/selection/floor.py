@@ -10,7 +10,7 @@ from lwr_cli.core import engine
 from lwr_cli.core.engine import Points
 from lwr_cli.core.fitting.profile import Profile
 from lwr_cli.core.fitting.support import ROWS_A_TERM
-from lwr_cli.core.kernels import GAUSSIAN, KERNELS
+from lwr_cli.core.kernels import KERNELS
 from lwr_cli.core.selection.judge import Judge
 from lwr_cli.settings import Settings
 
@@ -32,8 +32,7 @@ class Floor:
     @property
     def reach(self) -> float:
         """The kernel's bandwidth for a Gaussian's 1."""
-        kernel = KERNELS[self.settings.kernel_name]
-        return GAUSSIAN.bandwidths_in_radius / kernel.bandwidths_in_radius
+        return KERNELS[self.settings.kernel_name].gaussian_tau
 
     def raised(self, taus: Array) -> Array:
         """Taus at the pool's points, lifted smoothly over the floor."""

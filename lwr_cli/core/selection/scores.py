@@ -12,12 +12,14 @@ from lwr_cli.core.engine import Lazy, Points, Rows
 from lwr_cli.core.families import LEAST_MEAN, LEAST_SQUARES, TINY, Family
 from lwr_cli.core.fitting.curve import LEVERAGE, SOLVE_ROUNDING, Curve
 from lwr_cli.core.fitting.data import Data
+from lwr_cli.core.shapes.layers import Layers
 from lwr_cli.errors import InputError
 from lwr_cli.parallel import computing, over_chunks
 from lwr_cli.settings import Settings
 
 ALONE = 1e-7  # a leverage this near 1 leaves few digits, so the row is refitted while that is cheap
 NO_DIGITS = 1e-10  # and this near, it leaves none
+LEAST_LEFT = 0.1  # a trend's and a cycle's leverages overlap, so their sum may pass 1
 REFITTED_ROWS = 10**6  # over all such refits
 ROWS_A_REFIT = 10_000  # a small one still costs as much as so many rows
 
@@ -153,6 +155,20 @@ class LeftOut(NamedTuple):
         if curve.family.is_linear and curve.robustness is None:
             return cls(mse, mse)
         return cls(mse, mean_deviance(curve.family, data.y, fits, _robust_weights(curve)))
+
+
+def left_out_mse(curve: Curve, layers: Layers) -> float:
+    """In the units of y, and with each row left out of the cycles too."""
+    data = curve.data
+    misses = data.y - left_out_fits(curve)[:]
+    if layers.cycles:
+        own = np.nan_to_num(curve.leverages())
+        more = data.precision * layers.factor(data.rows, LEVERAGE)
+        misses *= np.fmax(1, (1 - own) / np.maximum(1 - own - more, LEAST_LEFT))
+    y = layers.given.y
+    return mean_deviance(
+        LEAST_SQUARES, layers.unlogged(y), layers.unlogged(y - misses), data.weights
+    )
 
 
 def _robust_weights(curve: Curve) -> Array | None:

@@ -28,8 +28,9 @@ WORDS = {
 }
 
 
-def parse_width(text: str, column: str, in_days: bool) -> float:
-    """A bandwidth for one column: a number, or for dates also a duration."""
+def parse_length(text: str, name: str, column: str, in_days: bool, words: str = "") -> float:
+    """A length along one column: a number, or for dates also a duration. `name` is its option's,
+    and `words` are what else that takes."""
     try:
         return float(text)
     except ValueError:
@@ -38,11 +39,13 @@ def parse_width(text: str, column: str, in_days: bool) -> float:
         )
     unit = found and WORDS.get(found[2].removesuffix("s"), found[2])
     if not found or unit not in DAYS:
-        durations = f", a duration such as 2w (units: {', '.join(DAYS)})" * in_days
-        raise InputError(f"tau is {text!r}. Give a number{durations}, inf, auto or adaptive.")
+        durations = (
+            f"{',' if words else ' or'} a duration such as 2w (units: {', '.join(DAYS)})" * in_days
+        )
+        raise InputError(f"{name} is {text!r}. Give a number{durations}{words}.")
     if not in_days:
         raise InputError(
-            f"tau {text} is a duration, but {column} does not hold dates. Give a number."
+            f"{name} {text} is a duration, but {column} does not hold dates. Give a number."
         )
     return float(found[1]) * DAYS[unit]
 

@@ -1,0 +1,67 @@
+"""Between a user's rows, in any order and with missing values, and a curve's queries."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lwr_cli.arrays import Array, all_finite, scatter
+from lwr_cli.core.engine import Points
+from lwr_cli.core.fitting.data import Data
+from lwr_cli.core.inputs import Sample, as_column, check_logs
+from lwr_cli.parallel import computing
+from lwr_cli.shape_settings import Shapes
+
+Compute = Callable[[Points, Array | float], Iterable[Array]]  # queries and their weights -> fields
+
+
+@dataclass(frozen=True, eq=False)
+class Answering:
+    sample: Sample
+    data: Data
+    places: Array | slice  # of the data's rows in the sample
+    shapes: Shapes
+
+    @computing()
+    def __call__(
+        self,
+        x: ArrayLike | None,
+        compute: Compute,
+        weights: ArrayLike | None = None,
+        is_fresh: bool = False,
+    ) -> list[Array]:
+        """The fields at each row of x, or of the sample. `is_fresh` says that nothing else holds
+        them, so they need no copy."""
+        points = self.sample.x if x is None else self.sample.like_x(x)
+        w = self.sample.weights if x is None else None
+        if weights is not None:
+            w = as_column(weights, "weights", points.shape[1])
+        if x is not None:
+            check_logs(points, None, self.shapes)
+            return self.at(points, w, compute)
+        rest = np.flatnonzero(~self.sample.usable)
+        at_rest = []
+        if len(rest):  # first, while there is most room: finding the gaps in x takes a sort
+            at_rest = self.at(points[:, rest], w if w is None else w[rest], compute)
+        answer = list(compute(self.data.rows, 1.0 if w is None else w[self.places]))
+        if is_fresh and isinstance(self.places, slice):
+            return answer
+        for field in range(len(answer)):  # each is freed before the next is copied
+            answer[field] = self.in_input_order(answer[field])
+        for field, values in enumerate(at_rest):
+            answer[field][rest] = values
+        return answer
+
+    def at(self, x: Array, w: Array | None, compute: Compute) -> list[Array]:
+        """NaN at the rows that lack an x."""
+        known = all_finite(*x)
+        if not known.any():  # one row stands in, so that the answer still has its fields
+            fields = compute(Points(self.data.rows.x[:, :1]), 1.0)
+            return [np.full(len(known), np.nan) for _ in fields]
+        at = self.data.shifted(x.compress(known, axis=1))
+        fields = compute(at, 1.0 if w is None else w[known])
+        return [scatter(field, known, len(known)) for field in fields]
+
+    def in_input_order(self, values: Array) -> Array:
+        return scatter(values, self.places, len(self.sample.y))
