@@ -34,7 +34,9 @@ BLUR = 1.2  # times the rows beyond the quantile to the next power: the share of
 BLUR_POWER = -0.2
 MOST_BLUR = 0.5
 LEAST_WIDTH = 1e-9  # of the spread, where the rows near the quantile are tied
-STEADYING = 0.25  # of each row's slope is the mean one, which keeps a step from overshooting
+STEADYING = 0.25  # of the mean slope is added to each row's, so that no row has none
+STEADIER = 3  # times as much, after a step that overshoots
+SLACK = 1e-3  # a step may raise the loss by this share, as each local fit has a loss of its own
 SETTLED = 0.02  # of the width of the blur
 MOST_STEPS = 30
 
@@ -120,7 +122,8 @@ class _Step(NamedTuple):
     """Of Newton's method, in units of the spread."""
 
     excess: Array  # the share, less how far each row counts as below the curve
-    slope: Array  # of that, as the curve falls
+    slopes: Array  # of that, as the curve rises
+    mean_slope: float
     width: float  # of the blur, to each side
 
     @classmethod
@@ -134,24 +137,39 @@ class _Step(NamedTuple):
         )
         width = max((high - low) / 2, LEAST_WIDTH)
         below = np.clip(0.5 - scores / (2 * width), 0, 1)
-        slope = (1 - STEADYING) * (np.abs(scores) < width) / (2 * width) + STEADYING * near / width
-        return cls(share - below, slope, width)
+        return cls(share - below, (np.abs(scores) < width) / (2 * width), near / width, width)
 
 
 def _settled(
     data: Data, settings: Settings, share: float, start: Array, size: Array | float
 ) -> Curve:
     plan = Curve(data, settings).smoother.plan(data.rows, data.rows, is_repeated=True)
-    fit = start
+    best = Curve(replace(data, y=start), settings)
+    fit = best.at_rows(plan=plan).value
+    least = _pinball_loss(data, share, fit)
+    steadying = STEADYING
     for _ in range(MOST_STEPS):
         step = _Step.of(data, share, fit, size)
-        wanted = fit + size * step.excess / step.slope
-        curve = Curve(replace(data, y=wanted, weights=data.precision * step.slope / size), settings)
-        moves = curve.at_rows(plan=plan).value - fit
-        fit = fit + moves
-        if np.mean(np.abs(moves) / size) < SETTLED * step.width:
+        slope = step.slopes + steadying * step.mean_slope
+        wanted = fit + size * step.excess / slope
+        curve = Curve(replace(data, y=wanted, weights=data.precision * slope / size), settings)
+        moved = curve.at_rows(plan=plan).value
+        is_settled = np.mean(np.abs(moved - fit) / size) < SETTLED * step.width
+        if (loss := _pinball_loss(data, share, moved)) < least * (1 + SLACK):
+            best = curve
+            least = min(least, loss)
+            fit = moved
+        else:  # it overshot, as it can where the rows have two modes
+            steadying *= STEADIER
+        if is_settled:
             break
-    return curve
+    return best
+
+
+def _pinball_loss(data: Data, share: float, curve: Array) -> float:
+    """Which the true quantile makes least."""
+    misses = data.y - curve
+    return float((misses * (share - (misses < 0))) @ data.precision)
 
 
 def _typical_weight(data: Data) -> float:

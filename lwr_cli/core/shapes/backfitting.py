@@ -25,7 +25,7 @@ NARROWEST_TREND = 0.5  # of the longest cycle, of which it then follows a twenty
 NARROWEST_SIZE = 1.3  # in cycles, as STL's least seasonal window is
 WIDEST = 0.4  # of the length of the series; the next rung is the global fit
 MOST_WAVES = 5  # in a cycle; each further one gains far less than the last
-DRIFT_COST = 4  # in variances of the noise: a size that varies at all costs so much more
+DRIFT_COST = 7  # in variances of the noise: a size that varies at all costs so much more
 MOST_CORRELATION = 0.98  # keeps the noise's power finite
 MOST_DF = 0.9  # of the rows, where the noise is estimated
 EXACT = 1e-6  # of the scale of y: less noise is rounding
@@ -183,7 +183,7 @@ class _Backfit:
             wave = self._with_new_size(phases, wave, noise)
             wave = self._with_new_shape(phases, wave, noise)
         gain = self._squares(before) - self._squares(self.residuals)
-        if gain > self._power(phases, noise) * (DF_COST * (wave.df + 1) + 2 * DRIFT_COST):
+        if gain > self._power(phases, noise) * (DF_COST * (wave.df + 1) + DRIFT_COST):
             return wave
         self.residuals = before
         return None
