@@ -290,6 +290,29 @@ class ResultOptions:
         return BandSettings(interval, level, self.variance or BandSettings.variance)
 
 
+@dataclass(frozen=True)
+class PictureOptions:
+    title: Annotated[Text, option("Picture", "--title", "TEXT", "In place of the model's.")] = None
+    xlabel: Annotated[
+        Texts, option("Picture", "--xlabel", "TEXT", "In place of the column's name.")
+    ] = None
+    ylabel: Annotated[Texts, option("Picture", "--ylabel", "TEXT", "The same, upright.")] = None
+    xlim: Annotated[
+        Texts,
+        option("Picture", "--xlim", "LOW,HIGH", "Numbers or dates. An empty end follows the data."),
+    ] = None
+    ylim: Annotated[Texts, option("Picture", "--ylim", "LOW,HIGH", "The same, upright.")] = None
+    size: Annotated[
+        Text,
+        option(
+            "Picture",
+            "--size",
+            "WxH",
+            "In inches, or such as 16x10cm or 1200x800px. Of text, in characters.",
+        ),
+    ] = None
+
+
 def flattened(command: Callable[..., Any]) -> Callable[..., Any]:
     """Show typer the fields of each dataclass parameter, and hand the command the dataclass."""
     own = inspect.signature(command).parameters

@@ -20,6 +20,7 @@ LAYERS = [
 CORE_LAYERS = [
     {"__init__"},
     {"model"},
+    {"answering"},
     {"inference", "changes"},
     {"selection"},
     {"shapes"},

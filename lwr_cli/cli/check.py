@@ -131,5 +131,5 @@ def check(
         else:
             with outputs.open(output) as file:
                 check_writing.write_verdicts(file, written, run)
-    said = run.summary() + [f"Saved {plot}."] * bool(plot)
+    said = run.summary() + [f"Saved {plot}."] * (plot not in (None, "-"))
     return messages.finish([] if outputs.pipe_closed else said, failures)

@@ -100,8 +100,12 @@ class _Staged:
 
 
 def picture_format(path: str) -> str:
+    if path == "-":
+        return "text"
     if (kind := Path(path).suffix.lower()[1:]) not in ("png", "svg", "pdf"):
-        raise InputError(f"Cannot draw to {path!r}. End the name with .png, .svg or .pdf.")
+        raise InputError(
+            f"Cannot draw to {path!r}. End the name with .png, .svg or .pdf, or give - for text."
+        )
     return kind
 
 

@@ -8,6 +8,7 @@ from lwr_cli.options import (
     DataOptions,
     FormatOptions,
     ModelOptions,
+    PictureOptions,
     Quiet,
     ResultOptions,
     Text,
@@ -17,6 +18,7 @@ from lwr_cli.options import (
 EXAMPLES = [
     "lwr plot data.csv --tau 0.1",
     "lwr plot co2.csv --tau 1y --interval confidence --slope -o trend.svg",
+    "lwr plot co2.csv --season 1y -o -",
     "lwr plot classes.csv --family binomial",
 ]
 
@@ -25,6 +27,7 @@ def plot(
     data: DataOptions,
     model: ModelOptions,
     results: ResultOptions,
+    framing: PictureOptions,
     form: FormatOptions,
     output: Annotated[
         Text,
@@ -32,29 +35,31 @@ def plot(
             "Output",
             "--output -o",
             "FILE",
-            "A .png, .svg or .pdf file. Default: STEM.lwr.png, after the input.",
+            "A .png, .svg or .pdf file, or - for text. Default: STEM.lwr.png, after the input.",
         ),
     ] = None,
     quiet: Quiet = False,
 ) -> int:
     """Draw the data and the fit.
 
-    One predictor gives a curve, two a map, and more the fit against the data.
+    One predictor gives a curve, two a map, and more a panel each.
     """
     output = f"{data.stem}.lwr.png" if output is None else output
     messages = Messages(quiet)
     kind = picture_format(output)
     with Outputs([*data.paths, results.at], [output]) as outputs:
-        from lwr_cli.jobs import drawing, fitting, reading, summary
+        from lwr_cli.jobs import drawing, fitting, reading, staging, summary
 
+        paper = staging.paper(kind, framing)
         with messages.working("Reading"):
             jobs = reading.read_jobs(data, form, model, messages.warn)
-            drawing.check_panels(jobs, results)
+            scenes = staging.scenes(jobs, results, framing, kind)
         with messages.working("Fitting"):
             runs = fitting.fit_jobs(jobs, results, None)
             said = [line for run in runs for line in summary.summarise(run)]
         with messages.working("Drawing"):
-            picture = drawing.draw_runs(runs, kind)
+            picture = drawing.draw_runs(runs, scenes, paper)
         with outputs.open(output) as file:
             file.write(picture)
-    return messages.finish([*said, f"Saved {output}."])
+    said += [f"Saved {output}."] * (output != "-")
+    return messages.finish([] if outputs.pipe_closed else said)

@@ -13,6 +13,7 @@ from lwr_cli.options import (
     DataOptions,
     FormatOptions,
     ModelOptions,
+    PictureOptions,
     Quiet,
     TableOutput,
     Text,
@@ -34,7 +35,7 @@ Picture = Annotated[
         "Output",
         "--plot",
         "FILE",
-        "A .png, .svg or .pdf file. Default: STEM.sweep.png, after the input.",
+        "A .png, .svg or .pdf file, or - for text. Default: STEM.sweep.png, after the input.",
     ),
 ]
 
@@ -70,6 +71,7 @@ def sweep(
     data: DataOptions,
     compared: SweepOptions,
     model: ModelOptions,
+    framing: PictureOptions,
     form: FormatOptions,
     output: TableOutput = None,
     to: To = None,
@@ -97,10 +99,10 @@ def sweep(
             choices = sweeping.choices(jobs, *_lists(compared, model), drawn=bool(plot))
             runs = sweeping.sweep_jobs(jobs, choices, compared.valid, compared.criterion)
         if plot:
-            from lwr_cli.jobs import drawing
+            from lwr_cli.jobs import drawing, staging
 
             with messages.working("Drawing"):
-                picture = drawing.draw_sweeps(runs, kind)
+                picture = drawing.draw_sweeps(runs, framing, staging.paper(kind, framing))
             with outputs.open(plot) as file:
                 file.write(picture)
         if output == "-" and is_terminal(sys.stdout) and not to:
@@ -110,7 +112,7 @@ def sweep(
             with outputs.open(output) as file:
                 sweeping.write_sweeps(file, written, runs)
     said += [line for run in runs for line in run.summary()]
-    said += [f"Saved {plot}."] * bool(plot)
+    said += [f"Saved {plot}."] * (plot not in (None, "-"))
     return messages.finish([] if outputs.pipe_closed else said)
 
 

@@ -1,79 +1,157 @@
-"""One predictor: the data with its curve, and the slope."""
+"""Along one predictor: the data with its curve, band and quantiles, and the slope."""
 
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.patheffects import withStroke
 
-from lwr_cli.arrays import Array, thinned
-from lwr_cli.figures.marks import cloud, mark
+from lwr_cli.arrays import Array
+from lwr_cli.figures.marks import DENSE_FROM, cloud, mark, rug
+from lwr_cli.figures.rulers import name_axes, set_scales
 from lwr_cli.figures.scene import Layer, Scene
-from lwr_cli.figures.style import COLOURS, GREY, label, name_axis
+from lwr_cli.figures.section import Section
+from lwr_cli.figures.style import COLOURS, GREY, RED, label
+from lwr_cli.shape_settings import quantile_name
+from lwr_cli.text import listed
 
-STEPS = (1_000, 20_000)  # the least and the most along a curve
 SHADE: dict[str, Any] = {"alpha": 0.2, "lw": 0, "zorder": 2.5}
+# The axes follow the data. A curve may swing further in a gap, and this share more of it shows.
+SLACK = 0.05
+BAND_SLACK = 0.3
+NAMED_QUANTILES = 9  # more names would run into each other
+FAINT_FROM = 100  # turns of a cycle, which then hide the rows
 
 
-def draw_curves(axes: Axes, scene: Scene, layers: list[Layer]) -> None:
-    (axis,) = scene.predictors
+def draw_curves(axes: Axes, scene: Scene, layers: list[Layer], place: int = 0) -> None:
+    sections = [Section(scene, layer, place) for layer in layers]
     is_alone = len(layers) == 1
-    for layer, colour in zip(layers, COLOURS, strict=False):
-        (x,), y = layer.rows
-        cloud(axes, axis.drawn(x), y, GREY if is_alone else colour, "data" if is_alone else None)
-        mark(axes, axis.drawn(x[layer.down_weighted]), y[layer.down_weighted], "down-weighted")
-        if layer.outliers is not None:
-            mark(axes, axis.drawn(layer.outliers[0]), layer.outliers[-2], "outlier")
-        if layer.asked is not None:
-            mark(axes, axis.drawn(layer.asked[0]), layer.asked[-1], "predicted")
-        if layer.valid is not None:
-            mark(axes, axis.drawn(layer.valid[0]), layer.valid[1], "validation")
-    # The axes follow the data. A curve may swing further in a gap, and little of that shows.
-    low, high = axes.get_ylim()
-    for layer, colour in zip(layers, COLOURS, strict=False):
-        steps = _steps(layer)
-        name = "fit" if is_alone else " " + label(layer.name, 30)  # matplotlib hides _names
-        axes.plot(
-            axis.drawn(steps),
-            layer.model.predict(steps),
-            color=colour,
-            lw=_thickness(layer),
-            zorder=3,
-            label=name,
-        )
-        if band := scene.interval(layer, steps[None]):
-            axes.fill_between(axis.drawn(steps), band.lower, band.upper, color=colour, **SHADE)
-    if scene.band:  # one key for all the bands, after the names of the groups
+    set_scales(axes, scene.predictors[place], scene.fit_axis)
+    for section, colour in zip(sections, COLOURS, strict=False):
+        _draw_rows(axes, section, GREY if is_alone else colour, is_alone)
+    of_rows = axes.get_ylim() if sections[0].is_whole or _has_residuals(layers[0]) else None
+    for section, colour in zip(sections, COLOURS, strict=False):
+        name = "fit" if is_alone else " " + label(section.layer.name, 30)  # matplotlib hides _names
+        _draw_fit(axes, section, colour, name, RED if is_alone else colour)
+        if scene.shares:
+            _draw_quantiles(axes, section, RED if is_alone else colour, is_alone)
+    # One key for all the groups, after their names.
+    if scene.band:
         axes.fill([], [], color=COLOURS[0] if is_alone else GREY, label=scene.band_name, **SHADE)
-    slack = (high - low) * (0.3 if scene.band else 0.05)
-    (bottom, top) = axes.get_ylim()
-    axes.set_ylim(max(bottom, low - slack), min(top, high + slack))
-    name_axis(axes, "x", axis)
-    axes.set_ylabel(label(scene.fit_name))
+    if scene.shares:
+        names = listed(map(quantile_name, scene.shares))
+        axes.plot([], [], "--", color=RED if is_alone else GREY, label=f"quantiles {names}")
+    if of_rows:
+        _follow(axes, of_rows, BAND_SLACK if scene.band or scene.shares else SLACK)
+    name_axes(axes, scene.predictors[place], scene.fit_axis)
 
 
-def draw_slopes(axes: Axes, scene: Scene, layers: list[Layer]) -> None:
-    (axis,) = scene.predictors
+def _has_residuals(layer: Layer) -> bool:
+    """A class or a count, moved by a residual, would be neither."""
+    return layer.model.family == "gaussian"
+
+
+def _draw_rows(axes: Axes, section: Section, colour: str, is_alone: bool) -> None:
+    layer = section.layer
+    x, y = layer.rows
+    across = section.axis
+    if not (section.is_whole or _has_residuals(layer)):
+        rug(axes, across.drawn(x[section.place]), colour, "data" if is_alone else None)
+        return
+    up = section.scene.response
+
+    def placed(x: Array, y: Array) -> tuple[Array, Array]:
+        is_shown = across.shows(x[section.place]) & up.shows(y)
+        return across.drawn(x[section.place, is_shown]), y[is_shown]
+
+    def moved(rows: Array, y: Array) -> tuple[Array, Array]:
+        return placed(rows, y if section.is_whole else section.moved(rows, y, rows[-1]))
+
+    name = "data"
+    if not section.is_whole:
+        y = section.moved(x, y, layer.fitted)
+        name = "data, moved to the other predictors' medians"
+    cloud(axes, *placed(x, y), colour, name if is_alone else None)
+    mark(axes, *placed(x[:, layer.down_weighted], y[layer.down_weighted]), "down-weighted")
+    if layer.outliers is not None:
+        mark(axes, *moved(layer.outliers, layer.outliers[-2]), "outlier")
+    if layer.asked is not None:
+        mark(axes, *moved(layer.asked, layer.asked[-1]), "predicted")
+        mark(axes, *moved(layer.asked, layer.asked[-2]), "true value")
+    if layer.valid is not None:
+        mark(axes, *placed(layer.valid, layer.valid[-1]), "validation")
+
+
+def _draw_fit(axes: Axes, section: Section, colour: str, name: str, of_trend: str) -> None:
+    scene = section.scene
+    layer = section.layer
+    if band := scene.interval(layer, section.x):
+        axes.fill_between(section.drawn, band.lower, band.upper, color=colour, **SHADE)
+    look = _look(section, colour)
+    if not scene.seasons:
+        axes.plot(section.drawn, section.fit, label=name, **look)
+        return
+    turns = section.turns(min(season.length for season in scene.seasons))
+    thin: dict[str, Any] = {"lw": 1.1} if turns < FAINT_FROM else {"lw": 0.5, "alpha": 0.5}
+    axes.plot(section.drawn, section.fit, color=colour, zorder=3, label=name, **thin)
+    trend = layer.model.trend(section.steps)
+    axes.plot(
+        section.drawn, trend, label="trend" * (of_trend != colour), **_look(section, of_trend)
+    )
+
+
+def _look(section: Section, colour: str, thickness: float = 0) -> dict[str, Any]:
+    thickness = thickness or section.thickness
+    look: dict[str, Any] = {"color": colour, "lw": thickness, "zorder": 3}
+    if len(section.layer.model.used) > DENSE_FROM:  # or it is lost in the dark of the mass
+        look["path_effects"] = [withStroke(linewidth=thickness + 1.2, foreground="white")]
+    return look
+
+
+def _draw_quantiles(axes: Axes, section: Section, colour: str, is_alone: bool) -> None:
+    shares = section.scene.shares
+    curves = section.layer.model.quantiles(section.x.T, shares)
+    axes.plot(section.drawn, curves, ls="--", **_look(section, colour, 1.3))
+    if not (is_alone and section.is_whole and len(shares) <= NAMED_QUANTILES):
+        return
+    # Where they lie furthest apart, short of the sparse ends.
+    places = np.arange(len(curves))[len(curves) // 10 : -len(curves) // 10]
+    gaps = np.ptp(section.scene.response.scaled(curves[places]), axis=1)
+    place = places[np.nan_to_num(gaps).argmax()]
+    for share, height in zip(shares, curves[place], strict=True):
+        axes.annotate(
+            quantile_name(share),
+            (section.drawn[place], height),
+            color=colour,
+            size="small",
+            ha="center",
+            va="center",
+            bbox={"fc": "white", "lw": 0, "pad": 0.6},
+            zorder=5,
+        )
+
+
+def _follow(axes: Axes, of_rows: tuple[float, float], slack: float) -> None:
+    scale = axes.yaxis.get_transform()
+    low, high = scale.transform(of_rows)
+    room = slack * (high - low)
+    least, most = scale.inverted().transform([low - room, high + room])
+    bottom, top = axes.get_ylim()
+    axes.set_ylim(max(bottom, least), min(top, most))
+
+
+def draw_slopes(axes: Axes, scene: Scene, layers: list[Layer], place: int = 0) -> None:
+    up, unit = scene.slope_axis(place)
+    sections = [Section(scene, layer, place) for layer in layers]
+    set_scales(axes, scene.predictors[place], up)
     axes.axhline(0, color=GREY, lw=0.8)
-    for layer, colour in zip(layers, COLOURS, strict=False):
-        steps = _steps(layer)
-        axes.plot(axis.drawn(steps), layer.model.slope(steps), color=colour, lw=_thickness(layer))
-    name_axis(axes, "x", axis)
-    axes.set_ylabel(label(scene.slope_name(0), 24))
-
-
-def _wiggles(layer: Layer) -> float:
-    """About how many bandwidths the data spans."""
-    model = layer.model
-    return 3 / model.span if model.span else float(np.ptp(layer.rows[0]) / np.min(model.tau or 1))
-
-
-def _thickness(layer: Layer) -> float:
-    return 2 if _wiggles(layer) < 300 else 1.2
-
-
-def _steps(layer: Layer) -> Array:
-    """Several to a bandwidth, and some of the rows, so that a narrow cluster gets its share."""
-    (x,), _ = layer.rows
-    ends = x if layer.asked is None else np.append(x, layer.asked[0])
-    count = int(np.clip(4 * _wiggles(layer), *STEPS))
-    return np.union1d(np.linspace(np.nanmin(ends), np.nanmax(ends), count), thinned(x, count // 2))
+    for section, colour in zip(sections, COLOURS, strict=False):
+        slopes = section.layer.model.slope(section.x.T).reshape(len(section.steps), -1)
+        axes.plot(section.drawn, unit * slopes[:, place], color=colour, lw=section.thickness)
+    of_slopes = axes.get_ylim()
+    for section, colour in zip(sections, COLOURS, strict=False):
+        if band := scene.slope_interval(section.layer, section.x, place):
+            ends = unit * band.lower, unit * band.upper
+            axes.fill_between(section.drawn, *ends, color=colour, **SHADE)
+    _follow(axes, of_slopes, 1)
+    name_axes(axes, scene.predictors[place], up, room=24)

@@ -5,12 +5,18 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
+from matplotlib.image import AxesImage
 
 from lwr_cli.arrays import Array, thinned
 from lwr_cli.figures.style import GREEN, INK, RED
 
 DENSE_FROM = 20_000  # points
-PIXELS = (240, 400)
+BLOCK = 8  # pixels of a density image, each way
+BLOCKS = (30, 50)  # up and across
+FINEST_FROM = 1_000_000  # points
+LONELY = 3  # points in a block, which are then dots
+FAINTEST = 0.22  # a lone point's opacity
+DARKEST_SHARE = 0.9  # of the rows lie in pixels that are short of the darkest
 MOST_MARKS = 1_000
 MARKS: dict[str, dict[str, Any]] = {
     "down-weighted": {"marker": "x", "markersize": 5, "color": "#B07800"},
@@ -22,6 +28,7 @@ MARKS: dict[str, dict[str, Any]] = {
         "markeredgewidth": 0.7,
         "zorder": 2,
     },
+    "true value": {"marker": "s", "markersize": 4, "color": INK, "fillstyle": "none", "mew": 0.7},
     "predicted": {
         "marker": "D",
         "markersize": 4.5,
@@ -41,7 +48,7 @@ def cloud(axes: Axes, x: Array, y: Array, colour: str, name: str | None = None) 
     is_dense = len(x) > DENSE_FROM
     if is_dense:
         x, y = _density(axes, x, y, colour)
-    size = 1.8 if is_dense else dot_size(len(x))
+    size = 2.4 if is_dense else dot_size(len(x))
     axes.plot(
         x,
         y,
@@ -49,7 +56,7 @@ def cloud(axes: Axes, x: Array, y: Array, colour: str, name: str | None = None) 
         color=colour,
         markersize=size,
         mew=0,
-        alpha=0.55,
+        alpha=FAINTEST if is_dense else 0.55,
         label=name,
         rasterized=len(x) > 5000,
     )
@@ -57,9 +64,12 @@ def cloud(axes: Axes, x: Array, y: Array, colour: str, name: str | None = None) 
 
 def _density(axes: Axes, x: Array, y: Array, colour: str) -> tuple[Array, Array]:
     """Draw the crowded places, and return the points that are alone in theirs."""
+    points = np.column_stack([x, y])
     cells = np.zeros(len(x), dtype=np.intp)
     extent: Any = ()
-    for values, count in zip((y, x), PIXELS, strict=True):
+    # Fewer rows get larger pixels, or chance would speckle them.
+    pixels = BLOCK * (np.array(BLOCKS) * min(1, (len(x) / FINEST_FROM) ** 0.2)).astype(int)
+    for values, count in zip(axes.transScale.transform(points).T[::-1], pixels, strict=True):
         low = values.min()
         high = values.max()
         # A flat cloud is a thin line on any axis.
@@ -67,24 +77,27 @@ def _density(axes: Axes, x: Array, y: Array, colour: str) -> tuple[Array, Array]
         cells *= count
         cells += ((values - low) * (count * (1 - 1e-9) / width)).astype(np.intp)
         extent = (low, low + width, *extent)
-    counts = np.bincount(cells, minlength=np.prod(PIXELS)).reshape(PIXELS)
-    image = np.empty((*PIXELS, 4))
-    image[..., :3] = to_rgb(colour)
-    image[..., 3] = np.where(counts, 0.18 + 0.6 * np.sqrt(counts / counts.max()), 0)
-    shown = axes.imshow(
-        image,
-        extent=extent,
-        origin="lower",
-        aspect="auto",
-        interpolation="nearest",
-        zorder=1,
-    )
-    shown.sticky_edges.x.clear()
-    shown.sticky_edges.y.clear()
-    axes.autoscale()
-    coarse = counts.reshape(PIXELS[0] // 8, 8, -1, 8).sum(axis=(1, 3)).repeat(8, 0).repeat(8, 1)
-    alone = np.flatnonzero((coarse <= 3).ravel()[cells])
+    counts = np.bincount(cells, minlength=np.prod(pixels)).reshape(pixels)
+    darkest = max(2, np.quantile(thinned(counts.ravel()[cells]), DARKEST_SHARE))
+    darkness = np.sqrt(np.clip((counts - 1) / (darkest - 1), 0, 1))
+    colours = np.empty((*pixels, 4))
+    colours[..., :3] = to_rgb(colour)
+    colours[..., 3] = np.where(counts, FAINTEST + (1 - FAINTEST) * darkness, 0)
+    image = AxesImage(axes, interpolation="nearest", origin="lower", extent=extent, zorder=1)
+    image.set(data=colours, transform=axes.transLimits + axes.transAxes)  # past any log scale
+    axes.add_image(image)
+    axes.update_datalim([points.min(axis=0), points.max(axis=0)])
+    coarse = counts.reshape(pixels[0] // BLOCK, BLOCK, -1, BLOCK).sum(axis=(1, 3))
+    is_lonely = coarse.repeat(BLOCK, 0).repeat(BLOCK, 1) <= LONELY
+    alone = np.flatnonzero(is_lonely.ravel()[cells])
     return x[alone], y[alone]
+
+
+def rug(axes: Axes, x: Array, colour: str, name: str | None) -> None:
+    """Where the rows are, along the foot of a panel."""
+    x = thinned(x, MOST_MARKS)
+    foot = axes.get_xaxis_transform()
+    axes.plot(x, np.full(len(x), 0.02), "|", color=colour, alpha=0.4, label=name, transform=foot)
 
 
 def mark(axes: Axes, x: Array, y: Array, kind: str) -> None:

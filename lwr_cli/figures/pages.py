@@ -2,17 +2,27 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from lwr_cli.core.selection.comparison import Candidate, Sweep
-from lwr_cli.figures import curves, surfaces
+from lwr_cli.figures import curves, cycles, surfaces
+from lwr_cli.figures.rulers import tick_logs
 from lwr_cli.figures.scene import Layer, Scene
 from lwr_cli.figures.style import COLOURS, INK, Canvas, Sheet, finish, grid_shape, label
 
-Panel = Callable[[Axes], None]
+Panel = Callable[[Axes], object]
+
+HEIGHTS = (5, 2)  # of a column's first panel, and of each below it
+LOWER_PANEL = 1.4  # inches
+
+
+class View(NamedTuple):
+    draw: Callable[..., object]  # takes axes, a scene and layers
+    shares_y: bool = False  # with the first view, of the same groups
+    cycle: int | None = None  # which season it shows
 
 
 def layers_in_a_panel(scene: Scene) -> int:
@@ -26,32 +36,37 @@ def count_panels(scene: Scene, groups: int) -> int:
 def fit_page(scene: Scene, layers: list[Layer], title: str, canvas: Canvas) -> None:
     """Groups are colours while there are enough colours, and then panels."""
     together = len(layers) <= layers_in_a_panel(scene)
-    panels: list[tuple[str, Panel]] = [
-        (shown[0].name * (not together), partial(view, scene=scene, layers=shown))
-        for shown in ([layers] if together else [[layer] for layer in layers])
-        for view in _views(scene)
-    ]
+    views = _views(scene)
     if together and len(scene.predictors) == 1:
-        figure = canvas(8, 6.4 if scene.slope else 5)
-        column = figure.subplots(
-            len(panels), sharex=True, squeeze=False, height_ratios=[5, 2][: len(panels)]
-        )
-        for (_, draw), (axes,) in zip(panels, column, strict=True):
-            draw(axes)
-            axes.label_outer()
-    else:
-        figure = _tiled(panels, scene, canvas)
+        finish(_stacked(views, scene, layers, canvas), title)
+        return
+    panels: list[tuple[str, Panel]] = [
+        (layer.name * (not together), partial(view.draw, scene=scene, layers=[layer]))
+        for layer in layers
+        for view in views
+    ]
+    figure, tiles, _ = _tiled(panels, scene, canvas)
+    for first in range(0, len(tiles), len(views)):
+        _even_y([axes for axes, view in zip(tiles[first:], views, strict=False) if view.shares_y])
     finish(figure, title)
 
 
 def sweep_page(
     scene: Scene, choices: list[tuple[str, list[Layer]]], scores: Panel, title: str, canvas: Canvas
 ) -> None:
-    view = _views(scene)[0]
+    view: Callable[..., object] = curves.draw_curves
+    if scene.is_map:
+        levels = surfaces.fit_levels(scene, [layers[0] for _, layers in choices])
+        view = partial(_of_one(surfaces.draw_map), levels=levels)
+    elif len(scene.predictors) > 1:
+        view = _of_one(surfaces.draw_against_data)
     panels: list[tuple[str, Panel]] = [
         (name, partial(view, scene=scene, layers=layers)) for name, layers in choices
     ]
-    finish(_tiled([*panels, ("", scores)], scene, canvas), title)
+    figure, tiles, drawn = _tiled([*panels, ("", scores)], scene, canvas)
+    if scene.is_map:
+        surfaces.add_key(drawn[0], tiles, scene.fit_axis)
+    finish(figure, title)
 
 
 def draw_scores(
@@ -76,35 +91,74 @@ def draw_scores(
         for row in sweep
     ):
         axes.set_xscale("log")
-        low, high = axes.get_xlim()
-        axes.xaxis.set_major_locator(
-            LogLocator(subs=(1,) if high > 200 * low else (1, 3) if high > 20 * low else (1, 2, 5))
-        )
-        axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
-        axes.xaxis.set_minor_formatter(NullFormatter())
+        tick_logs(axes.xaxis)
     axes.margins(0.08)
     axes.set(xlabel=width_name, ylabel=score_name, title="scores: lower is better")
 
 
-def _views(scene: Scene) -> list[Callable[..., None]]:
-    """Each takes axes, a scene and layers. The first shows the fit."""
-    count = len(scene.predictors)
-    if count == 1:
-        return [curves.draw_curves, *[curves.draw_slopes] * scene.slope]
-    views: list[Callable[..., None]] = [
-        surfaces.draw_map if count == 2 else surfaces.draw_against_data
-    ]
-    views += [surfaces.draw_band_map] * (count == 2 and bool(scene.band))
-    views += [partial(surfaces.draw_slope, axis=axis) for axis in range(count * scene.slope)]
-    return [lambda axes, scene, layers, view=view: view(axes, scene, *layers) for view in views]
+def _views(scene: Scene) -> list[View]:
+    places = range(len(scene.predictors))
+    sloped = places if scene.slope_units else range(0)
+    if scene.is_map:
+        maps: list[Callable[..., object]] = [surfaces.draw_map]
+        maps += [surfaces.draw_band_map] * bool(scene.band)
+        maps += [partial(surfaces.draw_quantile_map, share=share) for share in scene.shares]
+        maps += [partial(surfaces.draw_slope_map, place=place) for place in sloped]
+        return [View(_of_one(draw)) for draw in maps]
+    views = [View(partial(curves.draw_curves, place=place), shares_y=True) for place in places]
+    if len(places) > 1:
+        views = [*views * scene.has_sections, View(_of_one(surfaces.draw_against_data))]
+    views += [View(partial(curves.draw_slopes, place=place)) for place in sloped]
+    for place in range(len(scene.seasons)):
+        views.append(View(partial(cycles.draw_cycle, place=place), cycle=place))
+    return views + [View(cycles.draw_residuals)] * bool(scene.seasons)
 
 
-def _tiled(panels: list[tuple[str, Panel]], scene: Scene, canvas: Canvas) -> Sheet:
+def _of_one(draw: Callable[..., object]) -> Callable[..., object]:
+    return lambda axes, scene, layers, **more: draw(axes, scene, *layers, **more)
+
+
+def _stacked(views: list[View], scene: Scene, layers: list[Layer], canvas: Canvas) -> Sheet:
+    """Panels along x line up, and neighbours share their labels."""
+    figure = canvas(8, 5 + LOWER_PANEL * (len(views) - 1))
+    heights = [HEIGHTS[place > 0] for place in range(len(views))]
+    column = figure.subplots(len(views), squeeze=False, height_ratios=heights)[:, 0]
+    above = None
+    for view, axes in zip(views, column, strict=True):
+        view.draw(axes, scene, layers)
+        if view.cycle is not None and cycles.is_folded(scene, layers, view.cycle):
+            above = None
+            continue
+        axes.set_xlim(column[0].get_xlim())
+        if above:
+            above.set_xlabel("")
+            above.tick_params(labelbottom=False)
+            above.xaxis.get_offset_text().set_visible(False)
+        above = axes
+    figure.align_ylabels(column)
+    return figure
+
+
+def _tiled(
+    panels: list[tuple[str, Panel]], scene: Scene, canvas: Canvas
+) -> tuple[Sheet, list[Axes], list[object]]:
+    """The sheet, the axes of each panel, and what its drawing returned."""
     rows, columns = grid_shape(len(panels))
-    width = {1: 7.4, 2: 4.8, 3: 3.9}.get(columns, 3.1) * (1.1 if len(scene.predictors) == 2 else 1)
+    width = {1: 7.4, 2: 4.8, 3: 3.9}.get(columns, 3.1) * (1.1 if scene.is_map else 1)
     figure = canvas(width * columns, width * 0.68 * rows + 0.8)
-    for place, (name, draw) in enumerate(panels, 1):
-        draw(axes := figure.add_subplot(rows, columns, place))
+    tiles = [figure.add_subplot(rows, columns, place + 1) for place in range(len(panels))]
+    drawn = []
+    for axes, (name, draw) in zip(tiles, panels, strict=True):
+        drawn.append(draw(axes))
         if name:
             axes.set_title(label(name, 36))
-    return figure
+    return figure, tiles, drawn
+
+
+def _even_y(tiles: list[Axes]) -> None:
+    """So that the eye can compare the predictors' effects."""
+    ends = np.array([axes.get_ylim() for axes in tiles])
+    for axes in tiles:
+        axes.set_ylim(ends.min(), ends.max())
+        if axes.get_yscale() == "log":
+            tick_logs(axes.yaxis)

@@ -1,6 +1,7 @@
 """What there is to draw."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,18 +9,16 @@ from lwr_cli.arrays import Array
 from lwr_cli.core.inference.bands import Band
 from lwr_cli.core.model import Model
 from lwr_cli.errors import InputError
+from lwr_cli.figures.axis import Axis
 from lwr_cli.settings import BandSettings
+from lwr_cli.shape_settings import Season
 
 
-@dataclass(frozen=True)
-class Axis:
+class Unit(NamedTuple):
+    """Of time, for a slope."""
+
     name: str
-    epoch: float | None = None  # for dates, the value of 1970-01-01
-    ticks: dict[int, str] | None = None  # for rows in order, the labels of a few
-
-    def drawn(self, values: Array) -> Array:
-        """matplotlib counts days from 1970."""
-        return values - self.epoch if self.epoch else values
+    days: float
 
 
 @dataclass(frozen=True)
@@ -39,6 +38,17 @@ class Layer:
         return (sample.x, sample.y) if used.all() else (sample.x[:, used], sample.y[used])
 
     @property
+    def fitted(self) -> Array:
+        """At `rows`."""
+        return np.asarray(self.model.fitted[self.model.used])
+
+    @property
+    def every_x(self) -> Array:
+        """Of `rows`, and of those that were asked about."""
+        x, _ = self.rows
+        return x if self.asked is None else np.hstack([x, self.asked[:-2]])
+
+    @property
     def down_weighted(self) -> Array:
         """Of `rows`, those that a robust fit gave less than half a vote."""
         if not self.model.settings.robust:
@@ -49,22 +59,31 @@ class Layer:
 @dataclass(frozen=True)
 class Scene:
     predictors: list[Axis]
-    response: str
+    response: Axis
     classes: tuple[str, str] | None = None  # for binomial: the names of 0 and 1
     band: BandSettings | None = None
-    slope: bool = False
+    slope_units: list[Unit | None] | None = None  # one a predictor, if slopes are drawn
+    shares: tuple[float, ...] = ()  # of the quantiles
+    seasons: tuple[Season, ...] = ()
+    is_map: bool = False
+    has_sections: bool = True  # a panel a predictor, where there are several and no map
 
     @property
-    def fit_name(self) -> str:
-        return f"P({self.response} = {self.classes[1]})" if self.classes else self.response
+    def fit_axis(self) -> Axis:
+        if not self.classes:
+            return self.response
+        return replace(self.response, name=f"P({self.response.name} = {self.classes[1]})")
 
     @property
     def band_name(self) -> str:
         return f"{self.band.level * 100:g}% {self.band.interval} band" if self.band else ""
 
-    def slope_name(self, axis: int) -> str:
-        predictor = self.predictors[axis]
-        return "slope per day" if predictor.epoch is not None else f"slope in {predictor.name}"
+    def slope_axis(self, axis: int) -> tuple[Axis, float]:
+        """And what a slope is multiplied by to suit it."""
+        if unit := self.slope_units and self.slope_units[axis]:
+            whose = f" of {self.predictors[axis].name}" * (len(self.predictors) > 1)
+            return Axis(f"slope per {unit.name}{whose}"), unit.days
+        return Axis(f"slope in {self.predictors[axis].name}"), 1.0
 
     def interval(self, layer: Layer, x: Array) -> Band | None:
         """x is (predictors, n). A prediction band is for a row of the mean weight."""
@@ -76,4 +95,12 @@ class Scene:
         try:
             return model.interval(x.T, **asdict(self.band), weights=typical)
         except InputError:  # a fit through every row; if the band was asked for, that was said
+            return None
+
+    def slope_interval(self, layer: Layer, x: Array, axis: int) -> Band | None:
+        if not self.band:
+            return None
+        try:
+            return layer.model.slope_interval(x.T, self.band.level, self.band.variance, axis)
+        except InputError:
             return None

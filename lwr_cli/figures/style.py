@@ -1,18 +1,12 @@
-"""The one look of every figure, and how a figure is saved."""
+"""The one look of every figure."""
 
-import logging
 import math
 import textwrap
-import warnings
 from collections.abc import Callable
-from typing import Any, BinaryIO
+from typing import Any
 
-import matplotlib
-from matplotlib.axes import Axes
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure, SubFigure
 
-from lwr_cli.figures.scene import Axis
 from lwr_cli.text import printable, shortened
 
 Sheet = Figure | SubFigure
@@ -49,56 +43,10 @@ STYLE: dict[Any, Any] = {
     "xtick.color": "#555555",
     "ytick.color": "#555555",
 }
-DATE_LIMITS = (-719_162, 2_932_896)  # in days: there are no dates outside the years 1 to 9999
-STACKED_PAGES = 3  # more go side by side as well
-UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
-
-logging.getLogger("matplotlib").setLevel(logging.ERROR)  # such as news of its font cache
-
-
-def save(pages: list[Page], file: BinaryIO, kind: str) -> bool:
-    """Return whether the font had every character."""
-    with matplotlib.rc_context(), warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        matplotlib.rcdefaults()
-        matplotlib.rcParams.update(STYLE)
-        _together(pages).savefig(file, format=kind, metadata=UNDATED.get(kind))
-    return kind == "svg" or not any("Glyph" in str(warning.message) for warning in caught)
-
-
-def _together(pages: list[Page]) -> Figure:
-    """Each has the room that the largest needs."""
-    figure = Figure((1, 1))
-    columns = math.ceil(math.sqrt(len(pages) / STACKED_PAGES))
-    rows = math.ceil(len(pages) / columns)
-    places = iter(figure.subfigures(rows, columns, squeeze=False).flat if pages[1:] else [figure])
-
-    def canvas(width: float, height: float) -> Sheet:
-        figure.set_size_inches(
-            max(figure.get_figwidth(), width * columns), max(figure.get_figheight(), height * rows)
-        )
-        return next(places)
-
-    for page in pages:
-        page(canvas)
-    return figure
 
 
 def label(text: str, most: int = 50) -> str:
     return shortened(printable(text), most)
-
-
-def name_axis(axes: Axes, side: str, axis: Axis) -> None:
-    ruler = axes.xaxis if side == "x" else axes.yaxis
-    ruler.set_label_text(label(axis.name))
-    if axis.ticks:
-        ruler.set_ticks(list(axis.ticks), [label(text) for text in axis.ticks.values()])
-    if axis.epoch is not None:
-        low, high = ruler.get_view_interval()
-        if low < DATE_LIMITS[0] or high > DATE_LIMITS[1]:
-            axes.set(**{f"{side}lim": (max(low, DATE_LIMITS[0]), min(high, DATE_LIMITS[1]))})
-        ruler.set_major_locator(locator := AutoDateLocator(minticks=3, maxticks=8))
-        ruler.set_major_formatter(ConciseDateFormatter(locator))
 
 
 def grid_shape(panels: int) -> tuple[int, int]:
@@ -120,5 +68,10 @@ def finish(figure: Sheet, title: str) -> None:
         for handle in filter(None, legend.legend_handles):
             if hasattr(handle, "set_markersize"):
                 handle.set_markersize(6)
+    entitle(figure, title)
+
+
+def entitle(figure: Sheet, title: str) -> None:
     # matplotlib's own wrapping would read the title as mathematics.
-    figure.suptitle(textwrap.fill(printable(title), int(9 * room)), weight="bold")
+    room = max(1, int(9 * figure.bbox.width / figure.dpi))
+    figure.suptitle(textwrap.fill(printable(title), room), weight="bold")

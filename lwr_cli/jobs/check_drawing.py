@@ -6,6 +6,7 @@ import numpy as np
 
 from lwr_cli.arrays import Array
 from lwr_cli.figures.changes import Series, check_page
+from lwr_cli.figures.saving import Paper
 from lwr_cli.jobs.checking import VERDICTS, CheckRun
 from lwr_cli.jobs.drawing import picture
 from lwr_cli.jobs.wording import spell_change, spell_run
@@ -28,7 +29,7 @@ def draw_check(run: CheckRun, kind: str, warn: Warn) -> bytes:
     if len(chosen) < len(rows):
         title += f" (the first {len(chosen)}, by verdict and change)"
     shown = [_series(run, place, room) for place in chosen]
-    return picture([partial(check_page, shown, run.history.run_name, title)], kind, warn)
+    return picture([partial(check_page, shown, run.history.run_name, title)], Paper(kind), warn)
 
 
 def _series(run: CheckRun, place: int, room: int) -> Series:

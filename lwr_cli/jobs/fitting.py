@@ -168,9 +168,10 @@ def _warn_of_far_rows(run: Run) -> None:
             rows = rows[~target.sample.usable[rows]]  # the others are the data
         is_far[rows] = run.models[name].is_far_outside(target.sample.x[:, rows].T)
     if len(rows := np.flatnonzero(is_far)):
+        what = "trend" if run.job.settings.shapes.seasons else "curve"
         run.job.warn(
             f"{target.table.source}: {counted(len(rows), 'row')} more than a tau outside the data "
-            f"({target.table.places(rows)}). There the curve just goes on as a straight line."
+            f"({target.table.places(rows)}). There the {what} just goes on as a straight line."
         )
 
 

@@ -8,6 +8,8 @@ import numpy as np
 
 from lwr_cli.core.model import Model
 from lwr_cli.jobs.fitting import Run
+from lwr_cli.jobs.reading import Job
+from lwr_cli.jobs.wording import predictor_names
 from lwr_cli.settings import Settings
 from lwr_cli.tables.dataset import Dataset
 from lwr_cli.tables.writer import unused_name
@@ -37,6 +39,7 @@ def _record(run: Run) -> dict[str, Any]:
         "adaptive": settings.is_adaptive,
         "robust": settings.robust,
         **({"positive": labels.positive} if (labels := training.response.classes) else {}),
+        **_shapes(run.job),
         **_describe(run, None),
     }
     if run.job.is_grouped:
@@ -44,10 +47,22 @@ def _record(run: Run) -> dict[str, Any]:
     return record
 
 
-def coefficients(model: Model, training: Dataset) -> dict[str, float] | None:
+def _shapes(job: Job) -> dict[str, Any]:
+    """Those that were asked for. Lengths of time are in days."""
+    shapes = job.settings.shapes
+    logged = [job.training.predictors[axis].name for axis in shapes.logged_axes]
+    found = {
+        "log": logged + [job.training.response.name] * shapes.logs_y,
+        "period": shapes.period,
+        "seasons": [season.length for season in shapes.seasons],
+    }
+    return {name: value for name, value in found.items() if value}
+
+
+def coefficients(model: Model, job: Job) -> dict[str, float] | None:
     """Named as x, x^2 and x*z. A dropped predictor has NaN, and dates count days from 1970."""
-    names = [predictor.name for predictor in training.predictors]
-    zero = [about.calendar.epoch if about.calendar else 0 for about in training.predictors]
+    names = predictor_names(job)
+    zero = [about.calendar.epoch if about.calendar else 0 for about in job.training.predictors]
     if (values := model.coefficients(np.array(zero))) is None:
         return None
     named: dict[str, float] = {}
@@ -78,7 +93,7 @@ def _describe(run: Run, group: str | None) -> dict[str, Any]:
         shares = [model.residual_df for model in models]
         record["sigma"] = math.sqrt(np.average([m.sigma**2 for m in models], weights=shares))
     if run.job.settings.is_global and not is_pooled:
-        record["coefficients"] = coefficients(models[0], training)
+        record["coefficients"] = coefficients(models[0], run.job)
         record["iterations"] = models[0].iterations
     rows = slice(None) if group is None else target.groups.get(group, np.arange(0))
     if run.asked.outliers:

@@ -15,6 +15,7 @@ from lwr_cli.text import listed, shortened
 
 FLAT_RANGES = 2  # at a tau of so many ranges of x, the eye cannot tell the fit from the global one
 ADAPTIVE_DIGITS = 2  # no such tau is ever typed back in
+PERIOD_DIGITS = 7
 WHOLE_HASH = re.compile(r"^([0-9a-f]{7})[0-9a-f]{33,}$")
 # By degree: for one predictor, and for several.
 GLOBAL_SHAPES = [
@@ -45,9 +46,31 @@ def spell_change(share: float) -> str:
 def subject(job: Job) -> str:
     """Such as "hwy against displ by class"."""
     training = job.training
-    predictors = listed((shortened(about.name, 24) for about in training.predictors), 3)
-    words = f"{shortened(training.response.name, 30)} against {predictors}"
-    return words + by_groups(training)
+    shapes = job.settings.shapes
+    response = _logged(shortened(training.response.name, 30), shapes.logs_y)
+    return f"{response} against {listed(predictor_names(job, 24), 3)}{by_groups(training)}"
+
+
+def predictor_names(job: Job, most: int | None = None) -> list[str]:
+    """As they are fitted, such as "log(dose)"."""
+    logged = job.settings.shapes.logged_axes
+    return [
+        _logged(shortened(about.name, most) if most else about.name, place in logged)
+        for place, about in enumerate(job.training.predictors)
+    ]
+
+
+def _logged(name: str, is_logged: bool) -> str:
+    return f"log({name})" if is_logged else name
+
+
+def cycles(job: Job) -> list[str]:
+    """Such as "period 24" or "seasons 1d and 1w", if there is any."""
+    shapes = job.settings.shapes
+    if shapes.period:
+        return [f"period {job.spell_taus((shapes.period,), PERIOD_DIGITS)[0]}"]
+    names = [season.name for season in shapes.seasons]
+    return [f"season{'s' * (len(names) > 1)} {' and '.join(names)}"] * bool(names)
 
 
 def by_groups(dataset: Dataset) -> str:
@@ -61,8 +84,10 @@ def smoothness(job: Job, models: list[Model]) -> str:
     settings = job.settings
     degrees = sorted({model.degree for model in models})
     if settings.is_automatic and len(degrees) == 1 and all(map(_is_global, models)):
-        shape = GLOBAL_SHAPES[degrees[0]][len(job.training.predictors) > 1]
-        return shape + LINKS[settings.family] * bool(degrees[0]) + " for each" * job.is_grouped
+        degree = 0 if settings.shapes.period else degrees[0]  # no other polynomial meets itself
+        shape = GLOBAL_SHAPES[degree][len(job.training.predictors) > 1]
+        shape += LINKS[settings.family] * bool(degree) + " as trend" * bool(settings.shapes.seasons)
+        return shape + " for each" * job.is_grouped
     if settings.is_adaptive:
         words = f"adaptive {_adaptive_taus(job, models)}"
     else:

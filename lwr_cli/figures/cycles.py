@@ -1,0 +1,68 @@
+"""The parts of a fit with seasons: each cycle, and the residuals."""
+
+from dataclasses import replace
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from lwr_cli.arrays import Array
+from lwr_cli.figures.axis import Axis
+from lwr_cli.figures.marks import cloud
+from lwr_cli.figures.rulers import name_axes, set_scales
+from lwr_cli.figures.scene import Layer, Scene
+from lwr_cli.figures.section import STEPS, Section
+from lwr_cli.figures.style import COLOURS, GREY
+
+MOST_TURNS = 60  # more run into a solid block, so the first and the last are drawn alone
+
+
+def is_folded(scene: Scene, layers: list[Layer], place: int) -> bool:
+    length = scene.seasons[place].length
+    return max(Section(scene, layer).turns(length) for layer in layers) > MOST_TURNS
+
+
+def draw_cycle(axes: Axes, scene: Scene, layers: list[Layer], place: int) -> None:
+    season = scene.seasons[place]
+    (across,) = scene.predictors
+    up = _part(axes, scene, f"season {season.name}")
+    if is_folded(scene, layers, place):
+        across = Axis(across.name, across.epoch).folded(season.length, layers[0].rows[0])
+    for layer, colour in zip(layers, COLOURS, strict=False):
+        section = Section(scene, layer)
+        if not across.turn:
+            axes.plot(section.drawn, _cycle(layer, section.steps, place), color=colour, lw=1.1)
+            continue
+        phases = across.steps(section.steps, STEPS[0])
+        starts = section.steps[0], section.steps[-1] - season.length
+        for start, style in zip(starts, ":-", strict=True):
+            heights = _cycle(layer, start + (phases - start) % season.length, place)
+            axes.plot(across.unfolded(phases), heights, style, color=colour, lw=1.3)
+    if across.turn:
+        axes.plot([], [], ":", color=COLOURS[0] if len(layers) == 1 else GREY, label="first cycle")
+    if across.turn and across.ticks:  # the ticks say it all
+        across = replace(across, label="")
+    name_axes(axes, across, up, room=24)
+
+
+def _cycle(layer: Layer, steps: Array, place: int) -> Array:
+    return layer.model.season(steps).reshape(len(steps), -1)[:, place]
+
+
+def draw_residuals(axes: Axes, scene: Scene, layers: list[Layer]) -> None:
+    (across,) = scene.predictors
+    up = _part(axes, scene, "residual")
+    for layer, colour in zip(layers, COLOURS, strict=False):
+        (x,), y = layer.rows
+        residuals = up.unscaled(up.scaled(y) - up.scaled(layer.fitted))
+        is_shown = across.shows(x) & np.isfinite(residuals)
+        cloud(axes, across.drawn(x[is_shown]), residuals[is_shown], colour if layers[1:] else GREY)
+    name_axes(axes, across, up, room=24)
+
+
+def _part(axes: Axes, scene: Scene, name: str) -> Axis:
+    """Start the panel of something that is added to the trend, or that multiplies it."""
+    is_ratio = scene.response.is_logged
+    up = Axis(name + " (ratio)" * is_ratio, is_logged=is_ratio)
+    set_scales(axes, scene.predictors[0], up)
+    axes.axhline(is_ratio, color=GREY, lw=0.8)
+    return up
