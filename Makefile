@@ -23,13 +23,14 @@ draws: $(VENV)/.has-test
 quality: $(VENV)/.has-test
 	$(BIN)/python -m benchmarks.quality $(SUITES)
 
-# Otava pins an old numpy, so it gets an environment of its own.
+# Otava, a peer, needs an older Python and numpy, so it gets an environment of its own.
+OTAVA_PYTHON ?= python3.14
 gate: $(VENV)/.has-lwr $(VENV)/otava/.ready
 	$(BIN)/python -m compileall -q lwr_cli
 	$(BIN)/python -m benchmarks.gate $(VENV)/otava/bin/python
 
 $(VENV)/otava/.ready:
-	$(PYTHON) -m venv $(VENV)/otava
+	$(OTAVA_PYTHON) -m venv $(VENV)/otava
 	$(VENV)/otava/bin/pip install --quiet --disable-pip-version-check "apache-otava==0.8.*"
 	touch $@
 

@@ -73,7 +73,9 @@ def main() -> None:
     names = arguments.suites or [*SUITES, *SHAPES]
     for name in (name for name in names if name not in SHAPES):
         cases = list(SUITES[name].cases(arguments.seed))
-        table[name] = figures(pd.DataFrame(map(compared, cases, answers_of_r(MGCV, cases))))
+        table[name] = figures(
+            pd.DataFrame(map(compared, cases, answers_of_r(MGCV, cases), strict=True))
+        )
     if table:
         print(pd.DataFrame(table).round(2).to_string(na_rep=""))
     for name in (name for name in names if name in SHAPES):

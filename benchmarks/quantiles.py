@@ -101,7 +101,7 @@ def compared(case: Case, of_r: Array) -> dict[str, object]:
 
 def table(seed: int) -> pd.DataFrame:
     drawn = list(cases(seed))
-    records = pd.DataFrame(map(compared, drawn, answers_of_r(RQ, drawn)))
+    records = pd.DataFrame(map(compared, drawn, answers_of_r(RQ, drawn), strict=True))
     cells = (
         records.groupby(["rows", "kind"], sort=False)
         .mean()

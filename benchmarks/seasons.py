@@ -105,7 +105,7 @@ def compared(case: Case, of_r: Array) -> dict[object, object]:
 def table(seed: int) -> pd.DataFrame:
     """Our error over each peer's, and over that of the best peer in each cell."""
     drawn = list(cases(seed))
-    records = pd.DataFrame(map(compared, drawn, answers_of_r(STL_IN_R, drawn)))
+    records = pd.DataFrame(map(compared, drawn, answers_of_r(STL_IN_R, drawn), strict=True))
     cells = records.groupby(["kind", "noise", "rows"], sort=False).mean()
     logs = {}
     for part in ("trend", "season"):

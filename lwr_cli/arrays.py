@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 # Loose on purpose: numpy's stubs lose the dtype through most arithmetic.
-Array = NDArray[Any]
-Shape = tuple[int, ...]
+type Array = NDArray[Any]
+type Shape = tuple[int, ...]
 
 CHEAPEST_ORDER = ("greedy", 2**62)  # with no cap on memory, which would rule products out
 GLIMPSE = 2048  # enough values to place a quantile within about 1% of the rows
@@ -93,3 +93,7 @@ def scatter(values: Array, places: Array | slice, count: int) -> Array:
 def rounded(value: float, digits: int) -> float:
     """To so many significant digits."""
     return float(f"{value:.{digits}g}")
+
+
+def even_steps(low: float, high: float, count: int, in_logs: bool) -> Array:
+    return np.geomspace(low, high, count) if in_logs else np.linspace(low, high, count)

@@ -20,7 +20,7 @@ def option(panel: str, name: str, value: str | None, text: str) -> Any:
     """`name` may list several spellings. `value` is the word that stands for the argument."""
     return typer.Option(
         *name.split(),
-        metavar=value,
+        metavar=value or "",  # or a flag would seem to take a <bool>
         help=text,
         rich_help_panel=panel,
         show_default=False,

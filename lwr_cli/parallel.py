@@ -8,13 +8,10 @@ from contextlib import ExitStack, contextmanager
 from contextvars import copy_context
 from functools import cache
 from threading import Event, Lock, current_thread
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 CHUNK_ROWS = 2**17  # stays in the cache, and keeps the threads from queueing for the GIL
 MOST_WORKERS = 8  # more would only queue for the GIL
@@ -32,7 +29,9 @@ def workers() -> int:
     return min(MOST_WORKERS, cores or 1)
 
 
-def in_parallel(task: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+def in_parallel[Item, Result](
+    task: Callable[[Item], Result], items: Sequence[Item]
+) -> Iterator[Result]:
     """Map over threads, in order. numpy releases the GIL."""
     if len(items) < 2 or not (pool := _free_pool()):
         yield from map(task, items)
@@ -41,7 +40,9 @@ def in_parallel(task: Callable[[Item], Result], items: Sequence[Item]) -> Iterat
     yield from pool.map(lambda item: context.copy().run(task, item), items)
 
 
-def streamed(task: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+def streamed[Item, Result](
+    task: Callable[[Item], Result], items: Iterable[Item]
+) -> Iterator[Result]:
     """The same, but only a few items ahead of the reader, so that they do not pile up."""
     if not (pool := _free_pool()):
         yield from map(task, items)
@@ -55,7 +56,7 @@ def streamed(task: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[
         yield pending.popleft().result()
 
 
-def over_chunks(
+def over_chunks[Result](
     task: Callable[[slice], Result], count: int, length: int = CHUNK_ROWS
 ) -> list[Result]:
     chunks = [slice(start, start + length) for start in range(0, count, length)]

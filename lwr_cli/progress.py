@@ -2,9 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextvars import ContextVar
-from typing import TypeVar
-
-Item = TypeVar("Item")
 
 listener: ContextVar[Callable[[float], None] | None] = ContextVar("listener", default=None)
 
@@ -14,7 +11,7 @@ def report(fraction: float) -> None:
         tell(fraction)
 
 
-def tracked(items: Iterable[Item], total: int) -> Iterator[Item]:
+def tracked[Item](items: Iterable[Item], total: int) -> Iterator[Item]:
     """Yield the items and report the fraction done. Nested loops fill in their item's share."""
     tell = listener.get()
     if tell is None:

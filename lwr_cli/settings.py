@@ -49,7 +49,7 @@ class Settings:
             )
 
     @classmethod
-    def of(cls, tau: Any, span: Any, degree: int | None = None, **others: Any) -> "Settings":
+    def of(cls, tau: Any, span: Any, degree: int | None = None, **others: Any) -> Settings:
         """From loose values: tau is a number, several, "auto", or "adaptive", the default."""
         is_adaptive = tau == "adaptive" if isinstance(tau, str) else tau is None and span is None
         others |= {"is_adaptive": is_adaptive, "is_degree_free": is_adaptive and degree is None}
@@ -61,13 +61,13 @@ class Settings:
                 tau = tuple(map(float, tau if several else [tau]))
             if span is not None and span != "auto":
                 span = float(span)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             if span is None:
                 raise InputError(f"tau is {tau!r}. Give a number, auto or adaptive.") from None
             raise InputError(f"span is {span!r}. Give a number, or auto.") from None
         return cls(tau, span, degree=1 if degree is None else degree, **others)
 
-    def each(self, taus: Iterable[Any] | None, spans: Iterable[Any] | None) -> list["Settings"]:
+    def each(self, taus: Iterable[Any] | None, spans: Iterable[Any] | None) -> list[Settings]:
         """These settings with each of the bandwidths, or with "auto" if there are none."""
         shared = replace(self, is_adaptive=False, is_degree_free=False)
         if taus is not None and spans is not None:
@@ -132,7 +132,7 @@ class CheckSettings:
     last: int
 
     @classmethod
-    def of(cls, worse: Direction, min_change: float | str, last: int) -> "CheckSettings":
+    def of(cls, worse: Direction, min_change: float | str, last: int) -> CheckSettings:
         check_choice("worse", worse, Direction)
         check_count("last", last, 1, limits.RECENT_RUNS)
         text = str(min_change).strip()

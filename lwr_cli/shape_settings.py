@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, NamedTuple
 
-import numpy as np
+lazy import numpy as np
 
 from lwr_cli import limits
 from lwr_cli.durations import parse_length
 from lwr_cli.errors import InputError
 from lwr_cli.text import listed
 
-Length = float | str | timedelta | np.timedelta64
+type Length = float | str | timedelta | np.timedelta64
 
 
 class Column(NamedTuple):
@@ -42,7 +42,7 @@ class Shapes:
         season: Any,
         predictors: Sequence[Column],
         responses: Sequence[str],
-    ) -> "Shapes":
+    ) -> Shapes:
         """For the first of the `responses`. `log` may name the others too."""
         places = {place for name in _items(log) for place in _named(name, predictors, responses)}
         axes = tuple(axis for axis in range(len(predictors)) if axis in places)
@@ -81,7 +81,7 @@ def quantile_levels(given: Any) -> tuple[float, ...]:
     for item in _items(given):
         try:
             level = float(item)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             level = math.nan
         if not 0 < level < 1:
             raise InputError(

@@ -62,9 +62,8 @@ def run(arguments: list[str]) -> int:
         return app(arguments or ["--help"], "lwr", standalone_mode=False) or 0
     except UsageError as error:
         path = error.ctx.command_path if error.ctx else "lwr"
-        console.error(
-            f"{error.format_message().rstrip('.')}. See {path} --help.".replace("?.", "?")
-        )
+        words = error.format_message().replace("Value error, ", "").rstrip(".")
+        console.error(f"{words}. See {path} --help.".replace("?.", "?"))
     except InputError as error:
         console.error(str(error))
     except MemoryError:

@@ -9,6 +9,8 @@ from lwr_cli.cli.outputs import Outputs, picture_format
 from lwr_cli.options import FileOptions, FormatOptions, Quiet, Text, Texts, option
 from lwr_cli.settings import CheckSettings, Direction
 from lwr_cli.tables.output_format import TableFormat
+lazy from lwr_cli.jobs import check_drawing, check_writing, checking
+lazy from lwr_cli.tables.roles import Asked
 
 EXAMPLES = [
     "lwr check history.csv",
@@ -103,9 +105,6 @@ def check(
 
     Each series gets a row: worse, better, ok, or new if it has fewer than five runs.
     """
-    from lwr_cli.jobs import check_writing, checking
-    from lwr_cli.tables.roles import Asked
-
     settings = CheckSettings.of(gate.worse, gate.min_change, gate.last)
     asked = Asked(data.x or (), data.y or (), None, data.by or (), data.in_order)
     kind = "" if plot is None else picture_format(plot)
@@ -117,8 +116,6 @@ def check(
             run = checking.check_files(data.paths, asked, form, settings, gate.since, messages.warn)
             failures = run.failures()
         if plot:
-            from lwr_cli.jobs import check_drawing
-
             with messages.working("Drawing"):
                 picture = check_drawing.draw_check(run, kind, messages.warn)
             with outputs.open(plot) as file:

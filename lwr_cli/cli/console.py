@@ -8,7 +8,12 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import TextIO
 
+lazy from rich import progress
+lazy from rich.console import Console
+lazy from rich.text import Text
+
 from lwr_cli.text import printable
+lazy from lwr_cli.progress import listener
 
 PATIENCE = 1.0  # seconds before a progress bar appears
 
@@ -26,9 +31,6 @@ def _print(label: str, style: str, message: str) -> None:
     """Where nothing can be said, the exit status still tells."""
     with suppress(OSError):
         if label and is_terminal(sys.stderr):
-            from rich.console import Console
-            from rich.text import Text
-
             line = Text.assemble((label, style), printable(message))
             Console(stderr=True).print(line, soft_wrap=True)
         elif sys.stderr:
@@ -68,11 +70,6 @@ class Messages:
 
 @contextmanager
 def _progress_bar(label: str, delay: float) -> Iterator[None]:
-    from rich import progress
-    from rich.console import Console
-
-    from lwr_cli.progress import listener
-
     bar = progress.Progress(
         *progress.Progress.get_default_columns(),
         console=Console(stderr=True),

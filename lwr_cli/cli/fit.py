@@ -20,6 +20,7 @@ from lwr_cli.options import (
     option,
 )
 from lwr_cli.tables.output_format import TableFormat
+lazy from lwr_cli.jobs import fitting, gating, reading, reporting, summary, writing
 
 EXAMPLES = [
     "lwr fit data.csv --tau 0.1 -o fitted.csv",
@@ -69,8 +70,6 @@ def fit(
 
     The rows go to standard output as CSV, and a summary to standard error.
     """
-    from lwr_cli.jobs import fitting, gating, reading, reporting, summary, writing
-
     gates.check(results)
     results.band_or(None)  # a mistake in the band's options shows before a long read
     messages = Messages(quiet)

@@ -11,6 +11,8 @@ from lwr_cli.options import Quiet, TableOutput, To, option
 from lwr_cli.settings import Shape
 from lwr_cli.tables.output_format import TableFormat
 from lwr_cli.text import counted
+lazy from lwr_cli import synthetic
+lazy from lwr_cli.tables import arrow, writer
 
 EXAMPLES = ["lwr generate --n 1000", "lwr generate --shape classes --seed 1 -o classes.csv"]
 DEFAULT_FILE = "data.csv"
@@ -39,9 +41,6 @@ def generate(
 
     At a terminal it is saved as data.csv. In a pipe it goes to standard output.
     """
-    from lwr_cli import synthetic
-    from lwr_cli.tables import arrow, writer
-
     if output is None:
         output = DEFAULT_FILE if is_terminal(sys.stdout) and not to else "-"
         if output != "-" and os.path.lexists(output):

@@ -14,6 +14,7 @@ from lwr_cli.options import (
     Text,
     option,
 )
+lazy from lwr_cli.jobs import drawing, fitting, reading, staging, summary
 
 EXAMPLES = [
     "lwr plot data.csv --tau 0.1",
@@ -48,8 +49,6 @@ def plot(
     messages = Messages(quiet)
     kind = picture_format(output)
     with Outputs([*data.paths, results.at], [output]) as outputs:
-        from lwr_cli.jobs import drawing, fitting, reading, staging, summary
-
         paper = staging.paper(kind, framing)
         with messages.working("Reading"):
             jobs = reading.read_jobs(data, form, model, messages.warn)

@@ -22,6 +22,7 @@ from lwr_cli.options import (
 )
 from lwr_cli.settings import Criterion
 from lwr_cli.tables.output_format import TableFormat
+lazy from lwr_cli.jobs import drawing, reading, staging, sweeping
 
 EXAMPLES = [
     "lwr sweep data.csv --taus 0.01,0.1,1",
@@ -83,8 +84,6 @@ def sweep(
 
     With no FILE and no pipe, it sweeps the example data of lwr generate.
     """
-    from lwr_cli.jobs import reading, sweeping
-
     is_demo = not data.files and _has_no_input()
     plot = _picture_path(plot, no_plot, "demo" if is_demo else data.stem)
     kind = "" if plot is None else picture_format(plot)
@@ -99,8 +98,6 @@ def sweep(
             choices = sweeping.choices(jobs, *_lists(compared, model), drawn=bool(plot))
             runs = sweeping.sweep_jobs(jobs, choices, compared.valid, compared.criterion)
         if plot:
-            from lwr_cli.jobs import drawing, staging
-
             with messages.working("Drawing"):
                 picture = drawing.draw_sweeps(runs, framing, staging.paper(kind, framing))
             with outputs.open(plot) as file:

@@ -13,7 +13,8 @@ from lwr_cli.core.inputs import Sample, as_column, check_logs
 from lwr_cli.parallel import computing
 from lwr_cli.shape_settings import Shapes
 
-Compute = Callable[[Points, Array | float], Iterable[Array]]  # queries and their weights -> fields
+# Queries and their weights -> fields.
+type Compute = Callable[[Points, Array | float], Iterable[Array]]
 
 
 @dataclass(frozen=True, eq=False)

@@ -27,7 +27,7 @@ class Bandwidth:
     profile: Callable[[Array], Array] | None = None
 
     @classmethod
-    def of_radius(cls, radius: Array, scale: Array, kernel: Kernel) -> "Bandwidth":
+    def of_radius(cls, radius: Array, scale: Array, kernel: Kernel) -> Bandwidth:
         """For a span, whose `radius` is the distance to the last of its rows, over `scale`."""
         stretch = radius / kernel.bandwidths_in_radius
         return cls(scale, np.maximum(stretch, NO_RADIUS, out=stretch))

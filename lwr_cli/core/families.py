@@ -16,7 +16,7 @@ LARGEST_LOG = 300  # the square of its exponential still fits in a double
 LARGEST_LOG_RATE = 680  # a far row can have a huge rate and next to no weight
 ANSCOMBE = 3 / 8  # added to a count, it gives the square root the most even variance
 
-Transform = Callable[[Array], Array]
+type Transform = Callable[[Array], Array]
 
 
 class Loss(NamedTuple):
@@ -53,7 +53,7 @@ def _identity(values: Array) -> Array:
 
 def _entropy(y: Array, mean: Array) -> Array:
     """y log(y / mean)"""
-    return y * np.log(np.maximum(y, TINY) / np.maximum(mean, LEAST_MEAN))
+    return np.asarray(y * np.log(np.maximum(y, TINY) / np.maximum(mean, LEAST_MEAN)))
 
 
 def _squared_loss(linear: Array, w: Array, wy: Array) -> Loss:

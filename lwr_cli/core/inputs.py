@@ -25,7 +25,7 @@ class Sample:
     weights: Array | None = None
     names: tuple[str, ...] = ()  # of the predictors, if they came in a data frame
 
-    def take(self, rows: Array) -> "Sample":
+    def take(self, rows: Array) -> Sample:
         """`rows` are indices or a mask."""
         x = self.x.compress(rows, axis=1) if rows.dtype == bool else self.x.take(rows, axis=1)
         weights = None if self.weights is None else self.weights[rows]

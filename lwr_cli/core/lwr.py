@@ -20,7 +20,7 @@ import numpy as np
 from lwr_cli.arrays import Array, einsum
 from lwr_cli.core.kernels import GAUSSIAN, Kernel
 
-Terms = tuple[tuple[int, ...], ...]  # each lists its factors: () is 1, and (0, 0, 1) is x₀²x₁
+type Terms = tuple[tuple[int, ...], ...]  # each lists its factors: () is 1, and (0, 0, 1) is x₀²x₁
 
 FARTHEST = 1e30  # offsets are clipped here, so that their powers stay finite
 SINGULAR = 1e-14  # a pivot this small beside its diagonal entry is rounding error

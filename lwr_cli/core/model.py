@@ -39,7 +39,7 @@ from lwr_cli.settings import (
 )
 from lwr_cli.shape_settings import Length, quantile_levels
 
-Tau = float | tuple[float, ...]
+type Tau = float | tuple[float, ...]
 
 TAU_ROWS = 4096  # of more rows, so many evenly spaced ones place the median tau
 USUAL_QUANTILES = (0.1, 0.5, 0.9)
@@ -59,7 +59,7 @@ def fit(
     log: str | Sequence[str] | None = None,
     period: Length | None = None,
     season: Length | Sequence[Length] | None = None,
-) -> "Model":
+) -> Model:
     """Fit a weighted polynomial around every row of x, which is (n,) or (n, predictors).
 
     Give `tau` (a width, one a predictor, inf or "auto") or `span` (a fraction of the rows, or

@@ -41,7 +41,7 @@ class Maximum(NamedTuple):
     iterations: int = 1
 
     @classmethod
-    def of_least_squares(cls, plain: Solution) -> "Maximum":
+    def of_least_squares(cls, plain: Solution) -> Maximum:
         return cls(plain.coefficients, plain.inverse, plain)
 
 

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lwr_cli.arrays import Array
+from lwr_cli.arrays import Array, even_steps
 from lwr_cli.durations import DAYS
 
-Limits = tuple[float | None, float | None]
+type Limits = tuple[float | None, float | None]
 
 FIRST_MONDAY = 1096  # 1973-01-01, in days from 1970: a day, a week and a year all start there
 SEAM = 0.003  # of a turn; leap days put some first of January a little before the year's start
@@ -52,7 +52,7 @@ class Axis:
     def shows_dates(self) -> bool:
         return self.epoch is not None and not self.turn
 
-    def folded(self, length: float, values: Array) -> "Axis":
+    def folded(self, length: float, values: Array) -> Axis:
         """Showing one turn of a cycle of this length."""
         if self.epoch is None:
             low = values.min()
@@ -91,7 +91,7 @@ class Axis:
         """Evenly spaced to the eye, over as much of the values' range as is shown."""
         ends = np.cumsum(self.turn) if self.turn else [np.nanmin(values), np.nanmax(values)]
         low, high = np.clip(np.add(self._bounds, self._zero), *ends)
-        return np.asarray((np.geomspace if self.is_logged else np.linspace)(low, high, count))
+        return even_steps(low, high, count, self.is_logged)
 
     def scaled(self, values: Array) -> Array:
         return np.log(values) if self.is_logged else values

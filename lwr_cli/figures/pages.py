@@ -13,7 +13,7 @@ from lwr_cli.figures.rulers import tick_logs
 from lwr_cli.figures.scene import Layer, Scene
 from lwr_cli.figures.style import COLOURS, INK, Canvas, Sheet, finish, grid_shape, label
 
-Panel = Callable[[Axes], object]
+type Panel = Callable[[Axes], object]
 
 HEIGHTS = (5, 2)  # of a column's first panel, and of each below it
 LOWER_PANEL = 1.4  # inches

@@ -10,6 +10,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from lwr_cli.figures.style import STYLE, Page, Sheet, entitle
+lazy from lwr_cli.figures.text import as_text
 
 STACKED_PAGES = 3  # more go side by side as well
 UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
@@ -34,8 +35,6 @@ def save(pages: list[Page], file: BinaryIO, paper: Paper) -> list[str]:
         if paper.title is not None:
             entitle(figure, paper.title)
         if paper.kind == "text":
-            from lwr_cli.figures.text import as_text
-
             file.write(as_text(figure, paper.size).encode(errors="backslashreplace"))
         else:
             figure.savefig(file, format=paper.kind, metadata=UNDATED.get(paper.kind))

@@ -9,9 +9,9 @@ from matplotlib.figure import Figure, SubFigure
 
 from lwr_cli.text import printable, shortened
 
-Sheet = Figure | SubFigure
-Canvas = Callable[[float, float], Sheet]  # gives a place to draw, so many inches wide and high
-Page = Callable[[Canvas], None]
+type Sheet = Figure | SubFigure
+type Canvas = Callable[[float, float], Sheet]  # gives a place to draw, so many inches wide and high
+type Page = Callable[[Canvas], None]
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#332288", "#777777"]

@@ -19,7 +19,7 @@ from lwr_cli.figures.scene import Layer, Scene
 from lwr_cli.figures.style import BLUE, GREY, INK, RED, label
 from lwr_cli.shape_settings import quantile_name
 
-Field = Callable[[Array], Array]  # (predictors, n) -> (n,)
+type Field = Callable[[Array], Array]  # (predictors, n) -> (n,)
 
 STEPS = 90  # along each side of a map
 SHOWN_ROWS = 1_500  # more would hide the map

@@ -21,12 +21,14 @@ from lwr_cli.options import PictureOptions
 
 
 def draw_runs(runs: list[Run], scenes: list[Scene], paper: Paper) -> bytes:
-    return picture(list(map(_fit_page, runs, scenes)), paper, runs[0].job.warn_of_file)
+    drawn = list(map(_fit_page, runs, scenes, strict=True))
+    return picture(drawn, paper, runs[0].job.warn_of_file)
 
 
 def draw_sweeps(runs: list[SweepRun], framing: PictureOptions, paper: Paper) -> bytes:
     scenes = staging.bare_scenes([run.job for run in runs], framing, paper.kind)
-    return picture(list(map(_sweep_page, runs, scenes)), paper, runs[0].job.warn_of_file)
+    drawn = list(map(_sweep_page, runs, scenes, strict=True))
+    return picture(drawn, paper, runs[0].job.warn_of_file)
 
 
 def _fit_page(run: Run, scene: Scene) -> style.Page:

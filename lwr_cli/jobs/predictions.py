@@ -69,7 +69,7 @@ class Predictions:
     @classmethod
     def join(
         cls, dataset: Dataset, groups: dict[str, dict[str, Array]], models: dict[str, Model]
-    ) -> "Predictions":
+    ) -> Predictions:
         """Put each group's columns back in the order of the file."""
         if not dataset.grouping:
             return cls(dataset, groups[""], models)

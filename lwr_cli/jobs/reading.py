@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 import numpy as np
 
@@ -23,8 +22,6 @@ from lwr_cli.tables.reader import open_table
 from lwr_cli.tables.roles import Asked, choose_roles, same_roles
 from lwr_cli.tables.table import Table
 from lwr_cli.text import counted, listed
-
-Result = TypeVar("Result")
 
 NAMED_SEPARATORS = {"tab": "\t", r"\t": "\t", "space": " "}
 NO_CODES = "none"
@@ -57,7 +54,7 @@ class Job:
             dated = [all(dated)]
         return [spell_width(*pair, digits) for pair in zip(taus, dated, strict=True)]
 
-    def each_group(
+    def each_group[Result](
         self, task: Callable[[str, Sample], Result], others: list[str]
     ) -> dict[str, Result]:
         """One warning names the groups that fail, and those of `others` that are unknown."""

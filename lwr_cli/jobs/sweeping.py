@@ -38,7 +38,7 @@ def choices(
 
 def sweep_jobs(
     jobs: list[Job], compared: list[list[Settings]], path: str | None, criterion: Criterion | None
-) -> list["SweepRun"]:
+) -> list[SweepRun]:
     """`path` is the file of --valid."""
     valid = [None] * len(jobs) if path is None else read_other(jobs, path)
     return [_sweep_job(*each, criterion) for each in zip(jobs, compared, valid, strict=True)]
@@ -46,7 +46,7 @@ def sweep_jobs(
 
 def _sweep_job(
     job: Job, compared: list[Settings], valid: Dataset | None, criterion: Criterion | None
-) -> "SweepRun":
+) -> SweepRun:
     if valid:
         valid.require_y("--valid")
         job.warn_of_missing(valid, valid.sample.usable, "left out of the score")

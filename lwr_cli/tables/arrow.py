@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from lwr_cli.arrays import Array
 
-Column = Any  # a pyarrow array
+type Column = Any  # a pyarrow array
 
 TICKS_A_DAY = {"s": 86_400, "ms": 86_400e3, "us": 86_400e6, "ns": 86_400e9}
 

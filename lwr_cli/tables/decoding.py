@@ -5,6 +5,8 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
+lazy import chardet
+
 from lwr_cli.errors import InputError
 from lwr_cli.tables.source import PIECE, Source, spooled
 
@@ -34,8 +36,6 @@ def _encoding(source: Source) -> str:
     start = 0
     for piece in source.pieces():
         if not piece.isascii() and (found := re.search(rb"[\x80-\xff]", piece)):
-            import chardet
-
             line = source.read(start + found.start(), PIECE).splitlines()[0]
             return chardet.detect(line, include_encodings=ENCODINGS)["encoding"] or "ascii"
         start += len(piece)

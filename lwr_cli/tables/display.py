@@ -3,6 +3,11 @@
 import re
 from collections.abc import Collection, Iterable, Sequence
 
+lazy from rich import box
+lazy from rich.console import Console
+lazy from rich.table import Table
+lazy from rich.text import Text
+
 from lwr_cli.text import printable
 
 # An underscore inside a word is plain text, and names of benchmarks are full of them.
@@ -11,11 +16,6 @@ MARKUP = re.compile(r"[\\`*\[\]<>|~&$]|(?<![^\W_])_|_(?![^\W_])")
 
 def show(columns: dict[str, list[str]], styles: Iterable[str], left: Collection[str] = ()) -> None:
     """With a style for each row. The columns that are not `left` are aligned to the right."""
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
-
     table = Table(box=box.SIMPLE_HEAD, collapse_padding=True, show_edge=False)
     for name in columns:
         side = "left" if name in left else "right"

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from lwr_cli.arrays import Array
+from lwr_cli.arrays import Array, even_steps
 from lwr_cli.core.inputs import Sample
 from lwr_cli.errors import InputError
 from lwr_cli.tables import arrow
@@ -57,7 +57,7 @@ def _lattice(training: Dataset, rows: Array, steps: int, logged: Sequence[int]) 
 
 
 def _steps(values: Array, steps: int, about: Variable, is_logged: bool) -> Array:
-    even = (np.geomspace if is_logged else np.linspace)(values.min(), values.max(), steps)
+    even = even_steps(values.min(), values.max(), steps, is_logged)
     if about.calendar and np.ptp(values) > steps / 24:  # whole seconds read better
         even[1:-1] = np.round(even[1:-1] * 86_400) / 86_400
     return even

@@ -23,7 +23,7 @@ HASH = re.compile(r"[0-9a-f]{7,}")  # a few of these read as numbers, such as 12
 VERSION = re.compile(r"\d{1,3}\.\d+\.\d")  # no date ends in a year of one digit
 EXACT_INTEGERS = 2**53
 
-Warn = Callable[[str], None]
+type Warn = Callable[[str], None]
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class History:
         cells = table.cells(distinct.tolist(), [self.column])
         return [cells[place][0].strip() for place in places]
 
-    def since(self, text: str, dialect: Dialect, warn: Warn) -> "History":
+    def since(self, text: str, dialect: Dialect, warn: Warn) -> History:
         if not self.labels:
             return replace(self, timeline=self.timeline.since(self._as_x(text, dialect, warn)))
         texts, codes = self.labels

@@ -21,7 +21,7 @@ class TableFormat(NamedTuple):
     is_packed: bool = False
 
     @classmethod
-    def of(cls, path: str, asked: str | None) -> "TableFormat":
+    def of(cls, path: str, asked: str | None) -> TableFormat:
         suffix = PurePath(path.lower().removesuffix(".gz")).suffix
         is_packed = path.lower().endswith(".gz")
         if suffix in WORKBOOKS:

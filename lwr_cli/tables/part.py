@@ -15,7 +15,7 @@ class Rows(NamedTuple):
     lines: range | Array  # on which the rows start
     skipped: Sequence[int] = ()  # lines that are not data, but that the user should hear of
 
-    def first(self, count: int) -> "Rows":
+    def first(self, count: int) -> Rows:
         columns = {at: column[:count] for at, column in self.columns.items()}
         return Rows(columns, self.lines[:count], self.skipped)
 

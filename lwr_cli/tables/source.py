@@ -19,7 +19,7 @@ from lwr_cli import limits
 from lwr_cli.errors import InputError
 from lwr_cli.text import file_name
 
-Kind = Literal["parquet", "workbook", "json", "text"]
+type Kind = Literal["parquet", "workbook", "json", "text"]
 
 PIECE = limits.LINE_BYTES
 SCAN_BYTES = limits.LINE_BYTES  # no more, or too long a line could hide within one piece

@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
+lazy from pyarrow import parquet
 
 from lwr_cli.parallel import streamed
 from lwr_cli.progress import tracked
@@ -95,8 +96,6 @@ def _distinct(names: list[str]) -> list[str]:
 
 
 def _write_parquet(file: BinaryIO, names: list[str], batches: Iterator[list[Column]]) -> None:
-    from pyarrow import parquet
-
     group = [pa.RecordBatch.from_arrays(next(batches), names)]
     with parquet.ParquetWriter(file, group[0].schema) as writer:
         for columns in batches:

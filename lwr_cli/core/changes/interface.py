@@ -6,6 +6,7 @@ from typing import Any, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
+lazy import pandas
 
 from lwr_cli.arrays import Array
 from lwr_cli.core.changes.runs import Runs, Timeline, find_label, numbered, require_places
@@ -88,7 +89,7 @@ def check(
     firsts[found.age > 0] = list(starts) if starts.dtype.kind == "M" else starts.tolist()
     columns = found.verdicts(settings), found.baseline, found.latest, found.change, firsts
     lists = (column.tolist() for column in (*columns, runs.counts, found.noise))
-    checks = dict(zip(names, map(Check, *lists), strict=True))
+    checks = dict(zip(names, map(Check, *lists, strict=False), strict=True))
     return checks[None] if by is None else checks
 
 
@@ -106,7 +107,7 @@ def _timeline(x: ArrayLike, y: Array, series: Array, count: int, since: Any) -> 
         return timeline
     try:
         start = as_column(_like(x, since), "since", 1)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(f"since is {since!r}. Give a value like those of x.") from None
     return timeline.since(start)
 
@@ -115,8 +116,6 @@ def _like(x: ArrayLike, value: Any) -> Any:
     """The value as a column of one row."""
     if getattr(getattr(x, "dtype", np.asarray(x).dtype), "kind", "") != "M":
         return [value]
-    import pandas
-
     return pandas.to_datetime([value])
 
 

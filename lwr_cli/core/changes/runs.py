@@ -18,22 +18,22 @@ class Timeline:
     count: int  # of series
 
     @classmethod
-    def of_labels(cls, series: Array, count: int, labels: Array) -> "Timeline":
+    def of_labels(cls, series: Array, count: int, labels: Array) -> Timeline:
         """`labels` are numbered from 0, and a run's time is the row where it first appears."""
         pairs = series.astype(np.int64) * (int(labels.max()) + 1) + labels
         _, first_rows, runs = np.unique(pairs, return_index=True, return_inverse=True)
         return cls(series, first_rows[runs].astype(float), count)
 
-    def of_rows(self, is_kept: Array) -> "Timeline":
+    def of_rows(self, is_kept: Array) -> Timeline:
         return replace(self, times=np.where(is_kept & np.isfinite(self.times), self.times, np.nan))
 
-    def since(self, times: Array | float) -> "Timeline":
+    def since(self, times: Array | float) -> Timeline:
         is_kept = self.times >= times
         if not is_kept.any():
             raise InputError("Every run is before --since, so none is left. Give an earlier one.")
         return self.of_rows(is_kept)
 
-    def since_rows(self, is_first: Array) -> "Timeline":
+    def since_rows(self, is_first: Array) -> Timeline:
         """From the marked run, for a timeline of labels. A series that lacks it starts where
         another has it, unless that would leave none of its runs to check."""
         is_first = is_first & np.isfinite(self.times)
@@ -83,7 +83,7 @@ class Runs:
     counts: Array  # of each series
 
     @classmethod
-    def of(cls, timeline: Timeline, y: Array) -> "Runs":
+    def of(cls, timeline: Timeline, y: Array) -> Runs:
         _require_newest(timeline, y)
         rows = np.flatnonzero(np.isfinite(timeline.times) & np.isfinite(y))
         rows = rows[np.argsort(timeline.series[rows], kind="stable")]

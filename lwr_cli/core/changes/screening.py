@@ -27,7 +27,7 @@ class Screened(NamedTuple):
     least_noise: Array  # (series, 1): a floor under the standard deviation
     skewness: Array  # (series, 1)
 
-    def take(self, series: Array) -> "Screened":
+    def take(self, series: Array) -> Screened:
         return Screened(*(values[series] for values in self))
 
 

@@ -37,7 +37,7 @@ class Side(NamedTuple):
     slope: Array
 
     @classmethod
-    def fit(cls, history: Screened, kernel: Array) -> "Side":
+    def fit(cls, history: Screened, kernel: Array) -> Side:
         """`kernel` is (series, run, run): 1 where the last is on this side of the second."""
         runs = np.arange(1.0 - history.y.shape[1], 1)
         design = lwr.monomials(runs[None, None], lwr.polynomial([0], 1))
@@ -47,7 +47,7 @@ class Side(NamedTuple):
         centre = line.gram[0, 1] / weight
         return cls(weight, centre, line.moments[0] / weight, line.pivots[1], line.coefficients[1])
 
-    def at(self, runs: Array) -> "Side":
+    def at(self, runs: Array) -> Side:
         return Side(*(np.take_along_axis(values, runs, axis=1) for values in self))
 
     def at_newest(self, drift: Array) -> Array:
@@ -63,14 +63,14 @@ class Scatter(NamedTuple):
     yy: Array
 
     @classmethod
-    def of(cls, history: Screened, starts: Array, levels: Side) -> "Scatter":
+    def of(cls, history: Screened, starts: Array, levels: Side) -> Scatter:
         """`levels` has the line through each run's whole level."""
         residuals = np.where(history.weights > 0, history.y - levels.mean, 0)
         spreads = levels.spread * starts
         squares = history.weights * residuals**2
         return cls(total(spreads), total(spreads * levels.slope), total(squares))
 
-    def plus(self, weight: Array, x: Array, y: Array) -> "Scatter":
+    def plus(self, weight: Array, x: Array, y: Array) -> Scatter:
         return Scatter(self.xx + weight * x * x, self.xy + weight * x * y, self.yy + weight * y * y)
 
     @property
@@ -199,7 +199,7 @@ def _serial_correlation(history: Screened, starts: Array, drift: Array, variance
     pairs = np.maximum(total(weights > 0) - (weights > 0), 1)
     seen = 1 - (total(squares) - squares) / pairs / variance
     is_plain = (seen > CHANCE_CORRELATION / np.sqrt(pairs)) & (variance > history.least_noise**2)
-    return np.where(is_plain, np.minimum(seen, MOST_CORRELATION), 0)
+    return np.asarray(np.where(is_plain, np.minimum(seen, MOST_CORRELATION), 0))
 
 
 def _variance_of_mean(side: Side, correlation: Array) -> Array:

@@ -75,7 +75,7 @@ class Blocks:
             return [blocks]
         tried, _ = self.tree.search(self.regions.take(thinned(blocks, TRIAL_BLOCKS)))
         most_cells = np.bincount(tried, minlength=1).max() + TOP_CELLS
-        parts = 1 + len(blocks) * most_cells // SEARCH_PAIRS
+        parts = int(1 + len(blocks) * most_cells // SEARCH_PAIRS)
         return np.array_split(blocks, min(parts, len(blocks)))
 
     def batches(self, part: Array) -> list[Batch]:

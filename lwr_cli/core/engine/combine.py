@@ -11,7 +11,7 @@ from lwr_cli.core.engine.points import Points
 from lwr_cli.core.engine.problem import Loads, Plan, Problem
 from lwr_cli.progress import tracked
 
-Planner = Callable[[Problem], Plan]
+type Planner = Callable[[Problem], Plan]
 
 
 class Fallbacks:

@@ -75,7 +75,7 @@ class Bins:
         self.rows = Points(np.hstack([pseudo_rows, rows.x[:, self.loose]]))
 
     @classmethod
-    def of(cls, rows: Points, widths: Array, count: int) -> "Bins":
+    def of(cls, rows: Points, widths: Array, count: int) -> Bins:
         return rows.derived.get("bins", (widths.tobytes(), count), lambda: cls(rows, widths, count))
 
     def carry(self, loads: Loads) -> Loads:

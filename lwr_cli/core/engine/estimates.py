@@ -26,7 +26,7 @@ class Wanted(NamedTuple):
     is_even: bool = False  # every row has weight 1, so one field is both variance and norm
     varied: tuple[int, ...] = ()  # (axis,) for the variance of that slope, in place of the fit's
 
-    def covers(self, other: "Wanted") -> bool:
+    def covers(self, other: Wanted) -> bool:
         return all(mine or not theirs for mine, theirs in zip(self, other, strict=True))
 
     @property
@@ -47,7 +47,7 @@ class Estimates:
     rank: Array  # the number of terms that the rows determine, or one of the codes above
 
     @classmethod
-    def blank(cls, wanted: Wanted, axes: int, count: int) -> "Estimates":
+    def blank(cls, wanted: Wanted, axes: int, count: int) -> Estimates:
         table = np.empty((wanted.factors.stop + axes * wanted.slope, count))
         return cls(wanted, table, np.full(count, DOUBTFUL, dtype=np.int16))
 
@@ -80,10 +80,10 @@ class Estimates:
         assert self.wanted.slope
         return self.table[self.wanted.factors.stop :]
 
-    def take(self, chosen: Array) -> "Estimates":
+    def take(self, chosen: Array) -> Estimates:
         return Estimates(self.wanted, self.table.take(chosen, axis=1), self.rank[chosen])
 
-    def fill(self, places: Array | slice, found: "Estimates") -> None:
+    def fill(self, places: Array | slice, found: Estimates) -> None:
         for field, values in zip(self.table, found.table, strict=True):
             field[places] = values
         self.rank[places] = found.rank

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from lwr_cli.arrays import MANY_ROWS, Array, thinned
-from lwr_cli.parallel import CHUNK_ROWS, Result, in_parallel, over_chunks
+from lwr_cli.parallel import CHUNK_ROWS, in_parallel, over_chunks
 
 POINTS_A_CELL = 4  # a box with fewer, on average, would spend its time on empty cells
 TAIL = 100  # a box that cannot hold all the points leaves out one in so many at each end
@@ -127,7 +127,7 @@ class Grid:
             return np.arange(0)
         return np.flatnonzero(np.hstack(self.over_chunks(lambda chunk: chunk.look_up(chosen))))
 
-    def over_chunks(
+    def over_chunks[Result](
         self, task: Callable[[Chunk], Result], length: int = CHUNK_ROWS
     ) -> list[Result]:
         count = self._x.shape[1]

@@ -8,7 +8,7 @@ import numpy as np
 from lwr_cli.arrays import Array, known_sum
 from lwr_cli.parallel import over_chunks
 
-Rows = Array | slice
+type Rows = Array | slice
 
 
 @dataclass(frozen=True)

@@ -2,14 +2,12 @@
 
 from collections.abc import Callable, Hashable
 from functools import cached_property
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from lwr_cli.arrays import Array, middle, thinned
 from lwr_cli.core.engine.grid import Grid
-
-Value = TypeVar("Value")
 
 TAIL = 20  # one point in so many, at each end, lies outside the bulk
 SDS_IN_BULK = 3  # that bulk is 3.1 standard deviations wide if uniform, and 3.3 if normal
@@ -23,7 +21,7 @@ class Derived:
     def __init__(self) -> None:
         self._kept: dict[str, dict[Hashable, Any]] = {}
 
-    def get(self, kind: str, key: Hashable, make: Callable[[], Value]) -> Value:
+    def get[Value](self, kind: str, key: Hashable, make: Callable[[], Value]) -> Value:
         """The last two of each kind are kept: each can be as large as the data."""
         kept = self._kept.get(kind, {})
         if key not in kept:
@@ -49,7 +47,7 @@ class Points:
     def __len__(self) -> int:
         return int(self.x.shape[1])
 
-    def take(self, chosen: Array) -> "Points":
+    def take(self, chosen: Array) -> Points:
         groups = None if self.groups is None else self.groups[chosen]
         return Points(self.x.take(chosen, axis=1), groups)
 

@@ -41,7 +41,7 @@ class Problem:
         family: Family,
         terms: Terms,
         is_repeated: bool = False,
-    ) -> "Problem":
+    ) -> Problem:
         scale = bandwidth.scale
         narrowest = scale
         if bandwidth.stretch is not None:
@@ -52,16 +52,16 @@ class Problem:
         inherited = extent, narrowest, is_repeated
         return cls(rows, queries, scale, kernel, family, terms, *inherited, bandwidth.profile)
 
-    def stretched(self) -> "Problem":
+    def stretched(self) -> Problem:
         """With the profile's value at each query in its place."""
         assert self.profile
         x = self.queries.x
         return replace(self, queries=Points(np.vstack([x, self.profile(x[0])])), profile=None)
 
-    def at(self, queries: Points) -> "Problem":
+    def at(self, queries: Points) -> Problem:
         return replace(self, queries=queries)
 
-    def rest(self, left: Array) -> "Problem":
+    def rest(self, left: Array) -> Problem:
         """For the queries that one solve has `left`. With other loads it may leave others."""
         queries = self.queries if len(left) == len(self.queries) else self.queries.take(left)
         return replace(self, queries=queries, is_repeated=False)
@@ -124,17 +124,17 @@ class Loads:
         weights: Array | None = None,
         robustness: Array | None = None,
         with_noise: bool = False,
-    ) -> "Loads":
+    ) -> Loads:
         weight = _product(weights, robustness)
         columns = [weight, y if weight is None else weight * y[:]]
         if with_noise and weight is not None:
             columns += [_product(weight, robustness), weight**2]
         return cls(rows, columns, y_scale)
 
-    def moved(self, rows: Points, columns: Sequence[Array | Lazy | None]) -> "Loads":
+    def moved(self, rows: Points, columns: Sequence[Array | Lazy | None]) -> Loads:
         return Loads(rows, columns, self.y_scale)
 
-    def take(self, chosen: Array) -> "Loads":
+    def take(self, chosen: Array) -> Loads:
         columns = [None if column is None else column[chosen] for column in self.columns]
         return self.moved(self.rows.take(chosen), columns)
 

@@ -115,7 +115,7 @@ class Quick(_Search):
         first = kept[0]
         totals = accumulate(self._numbers(step.batch) for step in first)
         fitting = [step.batch for step in first[: sum(total <= KEPT_NUMBERS for total in totals)]]
-        first[: len(fitting)] = map(Step, fitting, in_parallel(self._lay_out, fitting))
+        first[: len(fitting)] = map(Step, fitting, in_parallel(self._lay_out, fitting), strict=True)
         return kept
 
     def _numbers(self, of: Batch) -> int:

@@ -29,7 +29,7 @@ class Regions(NamedTuple):
     widest: Array  # (blocks,): the widest cell that it may take as pseudo-rows
     group: Array  # (blocks,)
 
-    def take(self, blocks: Array) -> "Regions":
+    def take(self, blocks: Array) -> Regions:
         return Regions(*(values.take(blocks, axis=-1) for values in self))
 
 
@@ -63,7 +63,7 @@ class Tree:
             self._groups = [self._upwards(end, groups[starts]) for end in (np.minimum, np.maximum)]
 
     @classmethod
-    def of(cls, rows: Points, scale: Array, slots: int) -> "Tree":
+    def of(cls, rows: Points, scale: Array, slots: int) -> Tree:
         shape = scale if len(scale) > 1 else np.ones(1)  # one axis has one order at any scale
         return rows.derived.get("tree", (shape.tobytes(), slots), lambda: cls(rows, shape, slots))
 
@@ -81,7 +81,9 @@ class Tree:
 
     def condensed_widths(self, cells: Array) -> Array:
         """0 for a leaf, whose rows are raw."""
-        return np.where(cells >= self.leaves, self.high[0, cells] - self.low[0, cells], 0)
+        return np.asarray(
+            np.where(cells >= self.leaves, self.high[0, cells] - self.low[0, cells], 0)
+        )
 
     def positions(self, cells: Array) -> Array:
         """cells (blocks, c), filled up with NO_CELL -> (axes, blocks, rows)."""
@@ -165,4 +167,4 @@ class Tree:
 def _gather(table: Array, cells: Array) -> Array:
     """A missing cell repeats the block's first, so that it adds no far position."""
     rows = table.take(np.where(cells == NO_CELL, cells[:, :1], cells), axis=1)
-    return rows.reshape(len(table), len(cells), -1)
+    return np.asarray(rows.reshape(len(table), len(cells), -1))

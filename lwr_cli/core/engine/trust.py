@@ -85,7 +85,7 @@ class Evidence:
         coefficients = self.polynomials.maximum.coefficients
         moments = np.einsum("ijbq,jbq->ibq", self.plain.gram, coefficients) / self.weight
         variance = np.maximum(lwr.evaluate(moments, coefficients) - moments[0] ** 2, 0)
-        return np.where(self.is_at_bound, 0, np.sqrt(variance))
+        return np.asarray(np.where(self.is_at_bound, 0, np.sqrt(variance)))
 
 
 def is_well_conditioned(solution: lwr.Solution) -> Array:
@@ -222,4 +222,4 @@ def panel_meets_factors(misses: Array, values: Array, floors: Array) -> Array:
 def _condition(solution: lwr.Solution) -> Array:
     """How many times the solve magnifies an error in its sums."""
     condition = np.abs(np.einsum("iibq,iibq->bq", solution.gram, solution.inverse))
-    return np.where((solution.pivots > 0).all(axis=0), condition, np.inf)
+    return np.asarray(np.where((solution.pivots > 0).all(axis=0), condition, np.inf))

@@ -35,7 +35,7 @@ class GlobalFit:
             self.maximum = self._maximise()
 
     @classmethod
-    def of(cls, loads: Loads, family: Family, terms: lwr.Terms) -> "GlobalFit":
+    def of(cls, loads: Loads, family: Family, terms: lwr.Terms) -> GlobalFit:
         return loads.derived.get("global", (family, terms), lambda: cls(loads, family, terms))
 
     @property

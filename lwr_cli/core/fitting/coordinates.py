@@ -21,13 +21,13 @@ class Coordinates:
     grain: float = 0.0  # phases are whole multiples of it
 
     @classmethod
-    def of(cls, x: Array, shapes: Shapes) -> "Coordinates":
+    def of(cls, x: Array, shapes: Shapes) -> Coordinates:
         if shapes.period:
             return cls.wrapping(x, shapes.period)
         return cls(_origin(logged(thinned(x), shapes.logged_axes)), shapes.logged_axes)
 
     @classmethod
-    def wrapping(cls, x: Array, period: float) -> "Coordinates":
+    def wrapping(cls, x: Array, period: float) -> Coordinates:
         """From the first row, so that the zero of x changes nothing."""
         grain = GRAIN * np.spacing(max(-x.min(), x.max(), period))
         return cls(x.min(axis=1), period=period, grain=grain)

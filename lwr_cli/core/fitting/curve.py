@@ -47,7 +47,7 @@ class Curve:
         self._passes: dict[Wanted, Estimates] = {}
 
     @classmethod
-    def fit(cls, data: Data, settings: Settings, first_pass: Wanted = VALUE) -> "Curve":
+    def fit(cls, data: Data, settings: Settings, first_pass: Wanted = VALUE) -> Curve:
         """With the settings' robust refits."""
         if not settings.robust:
             return cls(data, settings, first_pass)
@@ -200,7 +200,7 @@ class Refits(NamedTuple):
     robustness: Array | None
 
     @classmethod
-    def of(cls, data: Data, settings: Settings) -> "Refits":
+    def of(cls, data: Data, settings: Settings) -> Refits:
         plan = Smoother.of(data, settings).plan(data.rows, data.rows, is_repeated=True)
         rounding = SOLVE_ROUNDING * data.y_scale + Y_ROUNDING * abs(data.centre(LEAST_SQUARES))
 

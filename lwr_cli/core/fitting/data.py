@@ -32,7 +32,7 @@ class Data:
     coordinates: Coordinates  # of the rows
 
     @classmethod
-    def of(cls, sample: Sample, settings: Settings) -> tuple["Data", Array | slice]:
+    def of(cls, sample: Sample, settings: Settings) -> tuple[Data, Array | slice]:
         """The rows without a missing value, and their places in the sample: all of it, a mask or
         an order."""
         places: Array | slice = slice(None) if sample.usable.all() else sample.usable
@@ -49,7 +49,7 @@ class Data:
     def shifted(self, x: Array) -> Points:
         return self.coordinates.points(x)
 
-    def subset(self, kept: Array) -> "Data":
+    def subset(self, kept: Array) -> Data:
         """`kept` are indices."""
         weights = None if self.weights is None else self.weights[kept]
         return Data(self.rows.take(kept), self.y[kept], weights, self.coordinates)

@@ -43,7 +43,7 @@ class Chords:
     edges: Points  # the start and the end of each in turn
 
     @classmethod
-    def of(cls, x: Array, fit: Callable[[Points], Array]) -> "Chords":
+    def of(cls, x: Array, fit: Callable[[Points], Array]) -> Chords:
         """Across each gap between the rows at `x` in which the `fit` swings."""
         x = np.unique(x)
         gaps = wide_gaps(x)

@@ -19,7 +19,7 @@ class Profile:
     controls: Array  # in units of the least of them
 
     @classmethod
-    def through(cls, x: Array, taus: Array) -> tuple[float, "Profile"]:
+    def through(cls, x: Array, taus: Array) -> tuple[float, Profile]:
         """The least tau, and the multiple of it that follows `taus` at the rising `x`."""
         passed = np.append(0, np.cumsum(2 * np.diff(x) / (taus[1:] + taus[:-1])))
         pieces = max(LEAST_PIECES, int(KNOTS_A_TAU * passed[-1]))
@@ -30,7 +30,7 @@ class Profile:
         controls = np.interp(places, x, taus)
         return float(controls.min()), cls(knots, controls / controls.min())
 
-    def clipped(self, low: float, high: float) -> tuple[float, "Profile"]:
+    def clipped(self, low: float, high: float) -> tuple[float, Profile]:
         """Its least factor once it is held between these, and the multiple of that."""
         controls = self.controls.clip(low, high)
         return float(controls.min()), Profile(self.knots, controls / controls.min())

@@ -21,7 +21,7 @@ class Levels(NamedTuple):
     squares: float  # summed over all of them
 
     @classmethod
-    def of(cls, rows: Points, residuals: Array) -> "Levels":
+    def of(cls, rows: Points, residuals: Array) -> Levels:
         places, count = _places(rows)
 
         def in_chunk(part: slice) -> Array:

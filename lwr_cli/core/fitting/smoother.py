@@ -34,7 +34,7 @@ class Smoother:
     period: float | None
 
     @classmethod
-    def of(cls, data: Data, settings: Settings) -> "Smoother":
+    def of(cls, data: Data, settings: Settings) -> Smoother:
         rows = data.rows
         if isinstance(settings.tau, tuple):
             scale = np.broadcast_to(settings.tau, data.axes)
@@ -58,13 +58,13 @@ class Smoother:
     def degree(self) -> int:
         return len(self.terms[-1])
 
-    def linear(self) -> "Smoother":
+    def linear(self) -> Smoother:
         return replace(self, family=LEAST_SQUARES)
 
-    def up_to(self, degree: int) -> "Smoother":
+    def up_to(self, degree: int) -> Smoother:
         return replace(self, terms=tuple(term for term in self.terms if len(term) <= degree))
 
-    def local_mean(self) -> "Smoother":
+    def local_mean(self) -> Smoother:
         return self.linear().up_to(0)
 
     def bandwidth(self, queries: Points) -> Bandwidth:

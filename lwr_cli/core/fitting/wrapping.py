@@ -23,7 +23,7 @@ class Copies:
     sources: Array  # the row that each is a copy of
 
     @classmethod
-    def of(cls, rows: Points, period: float, low: float, high: float) -> "Copies":
+    def of(cls, rows: Points, period: float, low: float, high: float) -> Copies:
         """All that lie between `low` and `high`."""
         (x,) = rows.x
         first = math.ceil((low - rows.high[0]) / period)
@@ -34,7 +34,7 @@ class Copies:
         return cls(Points(np.concatenate(moved)[None]), np.concatenate(sources))
 
     @classmethod
-    def around(cls, rows: Points, period: float, queries: Points, margin: float) -> "Copies":
+    def around(cls, rows: Points, period: float, queries: Points, margin: float) -> Copies:
         return cls.of(rows, period, queries.low[0] - margin, queries.high[0] + margin)
 
 

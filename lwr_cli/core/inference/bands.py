@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.special import stdtrit
 
 from lwr_cli.arrays import Array
 from lwr_cli.core.engine import Lazy, Points, Rows, Wanted
@@ -49,8 +50,6 @@ class _Noise(NamedTuple):
         return np.asarray(np.minimum(variance * self.inflation, np.maximum(variance, self.ceiling)))
 
     def quantile(self, level: float) -> float:
-        from scipy.special import stdtrit
-
         return float(stdtrit(min(self.df, NORMAL_DF), (1 + level) / 2))
 
 

@@ -30,7 +30,8 @@ def _moves(curve: Curve) -> Array:
     def at(rows: Rows) -> Array:
         fit = found.value[rows]
         variance = found.variance[rows] * np.maximum(curve.family.variance(fit), LEAST_VARIANCE)
-        return np.where(curve.data.counted[rows], np.square(fit - narrow[rows]) / variance, np.nan)
+        misses = np.square(fit - narrow[rows]) / variance
+        return np.asarray(np.where(curve.data.counted[rows], misses, np.nan))
 
     return Lazy(at, len(narrow)).whole()
 

@@ -39,7 +39,7 @@ class Expectation(NamedTuple):
     @classmethod
     def of(
         cls, curve: Curve, queries: Points, carried: Array, doubt: Array, noise: Array
-    ) -> "Expectation":
+    ) -> Expectation:
         held = np.full(len(queries), np.nan)
         off_carried = np.zeros(len(queries))
         off_held = np.zeros(len(queries))

@@ -127,7 +127,7 @@ class _Step(NamedTuple):
     width: float  # of the blur, to each side
 
     @classmethod
-    def of(cls, data: Data, share: float, curve: Array, size: Array | float) -> "_Step":
+    def of(cls, data: Data, share: float, curve: Array, size: Array | float) -> _Step:
         scores = (data.y - curve) / size
         beyond = min(share, 1 - share)
         near = beyond * min(MOST_BLUR, BLUR * (beyond * len(scores)) ** BLUR_POWER)

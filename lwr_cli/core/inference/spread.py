@@ -28,7 +28,7 @@ class Spread:
     scores: Array  # the rows' distances from the centre, in spreads
 
     @classmethod
-    def of(cls, data: Data, settings: Settings) -> "Spread":
+    def of(cls, data: Data, settings: Settings) -> Spread:
         fit = _pilot(data, data.y, settings)
         # The first sizes hold the pilot's own misses, so they may not weigh the rows.
         for power in (0, WEIGHT_POWER):

@@ -36,7 +36,7 @@ class Tails:
     say: float  # that they have against the normal's
 
     @classmethod
-    def of(cls, data: Data, residuals: Lazy, evened: Array) -> "Tails | None":
+    def of(cls, data: Data, residuals: Lazy, evened: Array) -> Tails | None:
         """`evened` are some of the residuals, over their local size."""
         if not (say := departure_from_normal(evened[np.isfinite(evened)])):
             return None

@@ -57,13 +57,13 @@ class Judge:
     _fits: dict[Settings, tuple[Array, Array]] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, data: Data, settings: Settings) -> "Judge":
+    def of(cls, data: Data, settings: Settings) -> Judge:
         """On the finest pool."""
         family = FAMILIES[settings.family]
         pool = Pool.of(data, data.centre(family))
         return cls(data, family, pool, roughness(pool), pool.counts.sum() - len(pool))
 
-    def coarse_to_fine(self) -> Iterator["Judge"]:
+    def coarse_to_fine(self) -> Iterator[Judge]:
         for size in self.pool.sizes()[:-1]:
             cells = self.pool.cells(size)
             yield Judge(
@@ -174,7 +174,8 @@ class Judge:
     def _df_cost(self, df: Array, count: float) -> Array:
         """A df costs more as few are left. aicc's factor has no root, and flattens short series."""
         spare = count - df - 1
-        return np.where(spare > 0, self.df_price(df) * (df + 1) * np.sqrt(count / spare), np.inf)
+        cost = self.df_price(df) * (df + 1) * np.sqrt(count / spare)
+        return np.asarray(np.where(spare > 0, cost, np.inf))
 
     def _with_own_scale(self, total: Array, count: float, df: Array, dispersed: Array) -> Verdict:
         """For `count` misfits of this `total`, of which the share `dispersed` tells their scale.

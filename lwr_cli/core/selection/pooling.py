@@ -36,7 +36,7 @@ class Pool:
     scatter: Array  # the weighted sum of squares of its rows about that mean
 
     @classmethod
-    def of(cls, data: Data, centre: float) -> "Pool":
+    def of(cls, data: Data, centre: float) -> Pool:
         """The finest pool: tied rows, or the rows of a very short cell."""
         if not data.counted.all():
             data = data.subset(np.flatnonzero(data.counted))
@@ -62,7 +62,7 @@ class Pool:
     def is_ordered(self) -> bool:
         return len(self.points.x) == 1
 
-    def take(self, chosen: Array) -> "Pool":
+    def take(self, chosen: Array) -> Pool:
         columns = (self.y, self.weights, self.counts, self.scatter)
         return Pool(self.points.take(chosen), *(column[chosen] for column in columns))
 
@@ -82,7 +82,7 @@ class Pool:
         keys = corners[-1] + (along + 2) * corners[:-1].sum(axis=0)
         return np.asarray(np.unique(keys, return_inverse=True)[1])
 
-    def merged(self, cells: Array) -> "Pool":
+    def merged(self, cells: Array) -> Pool:
         """Scatter within a cell is partly the curve's own rise, so it is not kept."""
         low = self.points.low[:, None]
         weights = np.bincount(cells, self.weights)

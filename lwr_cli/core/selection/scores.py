@@ -37,7 +37,7 @@ class Score(NamedTuple):
     deviance: float  # its mean
 
     @classmethod
-    def of(cls, curve: Curve) -> "Score":
+    def of(cls, curve: Curve) -> Score:
         data = curve.data
         fit = curve.at_rows(LEVERAGE).value
         return cls(curve.df(), deviance_of(curve, data.y, fit, data.weights))
@@ -148,7 +148,7 @@ class LeftOut(NamedTuple):
     deviance: float  # its mean, without the rows that a robust fit rejects
 
     @classmethod
-    def of(cls, curve: Curve) -> "LeftOut":
+    def of(cls, curve: Curve) -> LeftOut:
         data = curve.data
         fits = left_out_fits(curve)
         mse = mean_deviance(LEAST_SQUARES, data.y, fits, data.weights)

@@ -24,7 +24,7 @@ class Layers:
     cycles: list[Cycle]
 
     @classmethod
-    def of(cls, data: Data, settings: Settings) -> "Layers":
+    def of(cls, data: Data, settings: Settings) -> Layers:
         seasons = settings.shapes.seasons
         cycles = find_cycles(data, seasons, bool(settings.robust)) if seasons else []
         return cls(data, settings.shapes, cycles)

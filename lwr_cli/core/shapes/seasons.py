@@ -52,7 +52,7 @@ class Phases:
     step: float  # between the phases that the rows can tell apart
 
     @classmethod
-    def of(cls, data: Data, season: Season, step: float) -> "Phases":
+    def of(cls, data: Data, season: Season, step: float) -> Phases:
         turns = (float(np.ptp(data.box)) + step) / season.length
         if turns < LEAST_TURNS:
             raise InputError(

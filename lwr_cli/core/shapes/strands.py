@@ -42,7 +42,7 @@ class Cells:
     coordinates: Coordinates
 
     @classmethod
-    def of(cls, rows: Points, coordinates: Coordinates, most: int) -> "Cells":
+    def of(cls, rows: Points, coordinates: Coordinates, most: int) -> Cells:
         (x,) = rows.x
         length = coordinates.period or float(rows.high[0] - rows.low[0])
         numbers = np.rint((x - rows.low[0]) * (most / length)).astype(np.intp)
@@ -72,11 +72,11 @@ class Strand:
     centre: float = 0.0  # is taken from the curve
 
     @classmethod
-    def of(cls, data: Data, settings: Settings) -> "Strand":
+    def of(cls, data: Data, settings: Settings) -> Strand:
         return cls(Curve(data, settings, LEVERAGE))
 
     @classmethod
-    def best(cls, data: Data, ladder: list[Settings], powers: Array) -> "Strand":
+    def best(cls, data: Data, ladder: list[Settings], powers: Array) -> Strand:
         """By Mallows' Cp. The df that each rung adds cost that rung's power of the noise."""
         strands = [cls.of(data, settings) for settings in ladder]
         misfits = [np.square(data.y - strand.values) @ data.precision for strand in strands]

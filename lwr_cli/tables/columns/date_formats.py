@@ -6,6 +6,7 @@ from datetime import date, datetime
 
 import numpy as np
 import pyarrow as pa
+lazy import pandas as pd
 
 from lwr_cli.arrays import Array
 from lwr_cli.tables import arrow, cells
@@ -44,7 +45,7 @@ def fits(cell: str, form: str) -> bool:
         return "." in cells.marks(cell)
     try:
         return bool(datetime.strptime(cell, form))
-    except (ValueError, re.error):
+    except ValueError, re.error:
         return False
 
 
@@ -93,13 +94,11 @@ def moments_of(column: arrow.Column) -> Array:
 
 
 def _by_pandas(text: arrow.Column, form: str) -> Array:
-    import pandas as pd
-
     # pandas takes "today" and "now" for the clock's time, whatever the format.
     series = without(text, ~arrow.matches(text, ".*[0-9].*")).to_pandas()
     try:
         moments = pd.to_datetime(series, format=form, errors="coerce", utc=True)
-    except (ValueError, re.error):  # the format itself is bad
+    except ValueError, re.error:  # the format itself is bad
         return np.full(len(text), NEVER)
     if "%y" in form:
         moments = moments.mask(

@@ -41,7 +41,7 @@ class DateReader(ColumnReader):
         is_known = arrow.flags(text.is_valid())
         if not len(known := np.flatnonzero(is_known)):
             return
-        rivals = self._rivals(batch, self._formats(arrow.cell(text, known[0])))
+        rivals = self._rivals(batch, self._formats(arrow.cell(text, int(known[0]))))
         if failure := rivals.add(partial(_read, text, is_known)):
             form, row = failure
             raise self.refuse(

@@ -15,7 +15,7 @@ from lwr_cli.tables.columns.reader import ColumnReader
 from lwr_cli.tables.columns.variable import Variable
 from lwr_cli.tables.table import GLIMPSE_ROWS, Batch, folded
 
-Reader = NumberReader | DateReader | ClassReader
+type Reader = NumberReader | DateReader | ClassReader
 
 ENOUGH_VALUES = 40
 EPOCH_DIGITS = 9  # among several predictors, only numbers so long are taken for epoch times

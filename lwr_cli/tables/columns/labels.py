@@ -57,7 +57,7 @@ class ClassReader(LabelReader):
         classes = self.like or self._classes([spellings[key] for key, _ in counts.most_common(2)])
         values = {folded(label): float(value) for value, label in enumerate(classes)}
         is_third = np.array([_is_label(text) and folded(text) not in values for text in texts])
-        for row in np.flatnonzero(is_third[codes])[:1]:
+        for row in np.flatnonzero(is_third[codes])[:1].tolist():
             raise self.table.error(
                 row,
                 self.at,

@@ -82,7 +82,7 @@ class NumberReader(ColumnReader):
         is_missing = arrow.matches(text, cells.MISSING)
         if self._unit is None:
             amounts = np.flatnonzero(arrow.matches(text, ".*[1-9].*") & ~is_missing)
-            self._unit = cells.unit_of(arrow.cell(text, amounts[0])) if len(amounts) else None
+            self._unit = cells.unit_of(arrow.cell(text, int(amounts[0]))) if len(amounts) else None
         unit = cells.UNIT if self._unit is None else re.escape(self._unit)
         pattern = f"{cells.number_pattern(mark, unit)}|[+-]?0(?:[{mark}]0*)?"  # 0 needs no unit
         is_bad = ~(arrow.matches(text, pattern) | is_missing)
@@ -123,7 +123,7 @@ class NumberReader(ColumnReader):
             if len(rows := np.flatnonzero(values == code)):
                 values[rows] = np.nan
                 self.warn(
-                    f"{self.table.source}: {self.table.quote(rows[0], self.at)} in column "
+                    f"{self.table.source}: {self.table.quote(int(rows[0]), self.at)} in column "
                     f"{self.name} is read as a code for a missing value "
                     f"({self.table.places(rows)}). --na none reads it as a number."
                 )

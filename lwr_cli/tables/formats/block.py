@@ -19,7 +19,7 @@ class Block:
     share_of_data: float  # of the cells of all the lines that were seen
 
     @classmethod
-    def of(cls, rows: list[Record]) -> "Block":
+    def of(cls, rows: list[Record]) -> Block:
         plain = [row for row in rows if not re.match(r"\s*#(\W|$)", row.cells[0])]
         seen = (plain or rows)[-SEEN_ROWS:]
         # Lines such as "#1 ..." are rows only where they have the shape of the others.

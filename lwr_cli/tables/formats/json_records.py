@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+lazy from pyarrow import json as arrow_json
 
 from lwr_cli import limits
 from lwr_cli.arrays import Array
@@ -42,7 +43,7 @@ def open_json(source: Source) -> Part:
     def read(_: Collection[int]) -> Iterator[Rows]:
         for columns, lines in _parsed(source):
             found = (columns.get(name, pa.nulls(len(lines))) for name in kinds)
-            yield Rows(dict(enumerate(map(arrow.as_type, found, types))), lines)
+            yield Rows(dict(enumerate(map(arrow.as_type, found, types, strict=False))), lines)
 
     return Part(source.name, list(kinds), types, count, read, source.check_unchanged, unit="line")
 
@@ -98,7 +99,6 @@ def _record_edges(text: bytes) -> tuple[Array, Array]:
 
 def _by_arrow(stretch: _Stretch) -> dict[str, arrow.Column] | None:
     """None for what Arrow refuses, such as NaN, or text among numbers."""
-    from pyarrow import json as arrow_json
 
     def parse(schema: Any) -> Any:
         return arrow_json.read_json(
@@ -151,7 +151,7 @@ def _flattened(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, 
 def _as_column(values: list[Any]) -> arrow.Column:
     try:
         return pa.array(values)
-    except (pa.ArrowException, OverflowError, UnicodeError):
+    except pa.ArrowException, OverflowError, UnicodeError:
         spelled = (value if isinstance(value, str) else arrow.as_json(value) for value in values)
         return arrow.from_texts(["" if text == "null" else text for text in spelled])
 

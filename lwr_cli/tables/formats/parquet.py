@@ -11,6 +11,8 @@ from urllib.parse import unquote
 
 import numpy as np
 import pyarrow as pa
+lazy import pandas as pd
+lazy from pyarrow import parquet
 
 from lwr_cli.errors import InputError
 from lwr_cli.tables import arrow
@@ -92,8 +94,6 @@ def _with_constants(part: Part, constants: dict[str, str]) -> Part:
 
 @contextmanager
 def _opened(source: Source) -> Iterator[Any]:
-    from pyarrow import parquet
-
     with source.open() as file:
         try:
             yield parquet.ParquetFile(file, buffer_size=PIECE, pre_buffer=False)
@@ -136,8 +136,6 @@ def _with_dates(column: arrow.Column, field: Any) -> arrow.Column:
     """A period stands for its first moment."""
     if not (length := _period(field)):
         return column
-    import pandas as pd
-
     ordinals = column.storage if isinstance(column, pa.ExtensionArray) else column
     ordinals = ordinals.fill_null(pd.NaT.value)
     starts = pd.PeriodIndex.from_ordinals(ordinals.to_numpy(), freq=length).to_timestamp()

@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 import pyarrow.compute as pc
+lazy import python_calamine as calamine
 
 from lwr_cli.errors import InputError
 from lwr_cli.tables.dialect import Dialect
@@ -21,8 +22,6 @@ BREAK = "\v"  # stands for a line break in a cell, so that each row is one line
 
 
 def open_workbook(source: Source, dialect: Dialect) -> Part:
-    import python_calamine as calamine
-
     with source.open() as file:
         try:
             book = calamine.CalamineWorkbook.from_filelike(file)
