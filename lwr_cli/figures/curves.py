@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.patheffects import withStroke
 
 from lwr_cli.arrays import Array
-from lwr_cli.figures.marks import DENSE_FROM, cloud, mark, rug
+from lwr_cli.figures.marks import cloud, mark, rug
 from lwr_cli.figures.rulers import name_axes, set_scales
 from lwr_cli.figures.scene import Layer, Scene
 from lwr_cli.figures.section import Section
@@ -20,6 +20,7 @@ SHADE: dict[str, Any] = {"alpha": 0.2, "lw": 0, "zorder": 2.5}
 SLACK = 0.05
 BAND_SLACK = 0.3
 NAMED_QUANTILES = 9  # more names would run into each other
+HALO_FROM = 5_000  # rows, among which a curve would be lost without a white edge
 FAINT_FROM = 100  # turns of a cycle, which then hide the rows
 
 
@@ -103,7 +104,7 @@ def _draw_fit(axes: Axes, section: Section, colour: str, name: str, of_trend: st
 def _look(section: Section, colour: str, thickness: float = 0) -> dict[str, Any]:
     thickness = thickness or section.thickness
     look: dict[str, Any] = {"color": colour, "lw": thickness, "zorder": 3}
-    if len(section.layer.model.used) > DENSE_FROM:  # or it is lost in the dark of the mass
+    if len(section.layer.model.used) > HALO_FROM:
         look["path_effects"] = [withStroke(linewidth=thickness + 1.2, foreground="white")]
     return look
 
@@ -148,10 +149,11 @@ def draw_slopes(axes: Axes, scene: Scene, layers: list[Layer], place: int = 0) -
     for section, colour in zip(sections, COLOURS, strict=False):
         slopes = section.layer.model.slope(section.x.T).reshape(len(section.steps), -1)
         axes.plot(section.drawn, unit * slopes[:, place], color=colour, lw=section.thickness)
-    of_slopes = axes.get_ylim()
+    followed = [*axes.get_ylim()]
     for section, colour in zip(sections, COLOURS, strict=False):
         if band := scene.slope_interval(section.layer, section.x, place):
             ends = unit * band.lower, unit * band.upper
             axes.fill_between(section.drawn, *ends, color=colour, **SHADE)
-    _follow(axes, of_slopes, 1)
+            followed += [*np.nan_to_num(np.median(ends, axis=1))]  # it may flare at the ends
+    _follow(axes, (min(followed), max(followed)), BAND_SLACK)
     name_axes(axes, scene.predictors[place], up, room=24)

@@ -6,11 +6,12 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from lwr_cli.arrays import Array
-from lwr_cli.figures.axis import Axis
+from lwr_cli.core.shapes.seasons import PHASE_CELLS
+from lwr_cli.figures.axis import Axis, Turn
 from lwr_cli.figures.marks import cloud
 from lwr_cli.figures.rulers import name_axes, set_scales
 from lwr_cli.figures.scene import Layer, Scene
-from lwr_cli.figures.section import STEPS, Section
+from lwr_cli.figures.section import Section
 from lwr_cli.figures.style import COLOURS, GREY
 
 MOST_TURNS = 60  # more run into a solid block, so the first and the last are drawn alone
@@ -32,16 +33,24 @@ def draw_cycle(axes: Axes, scene: Scene, layers: list[Layer], place: int) -> Non
         if not across.turn:
             axes.plot(section.drawn, _cycle(layer, section.steps, place), color=colour, lw=1.1)
             continue
-        phases = across.steps(section.steps, STEPS[0])
+        phases = _phases(across.turn, layer.rows[0][0])
         starts = section.steps[0], section.steps[-1] - season.length
         for start, style in zip(starts, ":-", strict=True):
             heights = _cycle(layer, start + (phases - start) % season.length, place)
             axes.plot(across.unfolded(phases), heights, style, color=colour, lw=1.3)
     if across.turn:
         axes.plot([], [], ":", color=COLOURS[0] if len(layers) == 1 else GREY, label="first cycle")
+        axes.set_xlim(*across.unfolded(np.cumsum(across.turn)))
     if across.turn and across.ticks:  # the ticks say it all
         across = replace(across, label="")
     name_axes(axes, across, up, room=24)
+
+
+def _phases(turn: Turn, x: Array) -> Array:
+    """The rows' own: daily rows say nothing of Thursday evening."""
+    step = turn.length / PHASE_CELLS
+    seen = np.unique(np.rint(turn.fold(x) / step)) * step
+    return np.concatenate([seen[-1:] - turn.length, seen, seen[:1] + turn.length])
 
 
 def _cycle(layer: Layer, steps: Array, place: int) -> Array:

@@ -1,6 +1,7 @@
 """The one look of every figure."""
 
 import math
+import re
 import textwrap
 from collections.abc import Callable
 from typing import Any
@@ -72,6 +73,8 @@ def finish(figure: Sheet, title: str) -> None:
 
 
 def entitle(figure: Sheet, title: str) -> None:
-    # matplotlib's own wrapping would read the title as mathematics.
+    """Wrapped between phrases. matplotlib's own wrapping would read it as mathematics."""
     room = max(1, int(9 * figure.bbox.width / figure.dpi))
-    figure.suptitle(textwrap.fill(printable(title), room), weight="bold")
+    phrases = re.split("(?<=[,:]) ", printable(title))
+    text = " ".join(one if len(one) > room else one.replace(" ", "\0") for one in phrases)
+    figure.suptitle(textwrap.fill(text, room).replace("\0", " "), weight="bold")

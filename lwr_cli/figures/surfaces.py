@@ -29,6 +29,7 @@ DIVERGING = LinearSegmentedColormap.from_list("lwr", ["#7FB8D8", "#FFFFFF", "#ED
 SIGNED = "RdBu_r"
 CLASSES = [(BLUE, "o"), (RED, "^")]
 SHADES = 12
+JITTER = 0.25  # to each side of a class
 
 
 def draw_map(axes: Axes, scene: Scene, layer: Layer, levels: Array | None = None) -> Any:
@@ -92,7 +93,11 @@ def _draw_rows(axes: Axes, scene: Scene, layer: Layer, filled: Any) -> None:
 
 
 def _class_name(scene: Scene, value: int) -> str:
-    return f"{label(scene.response.name, 20)} = {label((scene.classes or '01')[value], 20)}"
+    return f"{label(scene.response.name, 20)} = {_class(scene, value)}"
+
+
+def _class(scene: Scene, value: int) -> str:
+    return label((scene.classes or "01")[value], 20)
 
 
 def _draw_true_values(axes: Axes, scene: Scene, rows: Array, filled: Any) -> None:
@@ -153,17 +158,28 @@ def draw_against_data(axes: Axes, scene: Scene, layer: Layer) -> None:
     across = Axis(f"observed {scene.response.name}", is_logged=is_logged)
     up = Axis(f"fitted {scene.fit_axis.name}", is_logged=is_logged)
     set_scales(axes, across, up)
+    has_classes = scene.classes is not None and is_binary(y)
+
+    def spread(y: Array) -> Array:
+        """Or each class would be one solid line."""
+        return y + has_classes * np.random.default_rng(0).uniform(-JITTER, JITTER, len(y))
+
+    if has_classes:
+        across = replace(across, ticks={value: _class(scene, value) for value in (0, 1)})
+    else:
+        ends = [y.min(), y.max()]
+        axes.plot(ends, ends, color=GREY, lw=1, ls="--", label="a perfect fit", zorder=2.5)
+    y = spread(y)
     cloud(axes, y[known := np.isfinite(fit)], fit[known], BLUE, "rows")
-    axes.plot(ends := [y.min(), y.max()], ends, color=GREY, lw=1, ls="--", label="a perfect fit")
-    if band := scene.interval(layer, thinned(x, 200)):
+    if not has_classes and (band := scene.interval(layer, thinned(x, 200))):
         bars = thinned(y, 200), band.lower, band.upper
         axes.vlines(*bars, color=BLUE, alpha=0.25, lw=1, label=scene.band_name)
     mark(axes, y[layer.down_weighted], fit[layer.down_weighted], "down-weighted")
     for rows, kind in ((layer.outliers, "outlier"), (layer.asked, "predicted")):
         if rows is not None:
-            mark(axes, rows[-2], rows[-1], kind)
+            mark(axes, spread(rows[-2]), rows[-1], kind)
     if layer.valid is not None:
-        mark(axes, layer.valid[-1], layer.model.predict(layer.valid[:-1].T), "validation")
+        mark(axes, spread(layer.valid[-1]), layer.model.predict(layer.valid[:-1].T), "validation")
     name_axes(axes, across, up)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 import plotille
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis as Ruler
-from matplotlib.colors import to_hex, to_rgb
+from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.transforms import Transform
@@ -22,6 +22,8 @@ DOTS = np.array([2, 4])  # across and up one character
 DATA = "⠢"
 BAND = "~"
 CURVES = "*#@%&$=+"  # so that curves differ where there is no colour
+# The terminal's own colours suit its background. Anything else is in the colour of its text.
+SHADES = dict(zip(COLOURS, ["blue", "red", "green", "magenta", "yellow", "cyan"], strict=False))
 BROKEN = "-"  # any dashed or dotted curve
 MARKS = {"D": "◆", "^": "^", "v": "v", "+": "+", "x": "x", "o": "O", "s": "□", "*": "★"}
 LEAST_SIDE = 4  # characters
@@ -111,12 +113,11 @@ def _joined(points: Array, width: int) -> Array:
 
 def _panel(axes: Axes, strokes: list[Stroke], margin: int, width: int, height: int) -> list[str]:
     size = DOTS * [width, height]
-    canvas = plotille.Canvas(width, height, xmax=int(size[0]), ymax=int(size[1]), mode="byte")
+    canvas = plotille.Canvas(width, height, xmax=int(size[0]), ymax=int(size[1]))
     for points, glyph, colour, _ in strokes:
         inside = points[((points >= 0) & (points <= 1)).all(axis=1)]
         dots = np.minimum(inside * size, size - 1).astype(int)
-        code = plotille.rgb2byte(*(round(255 * part) for part in to_rgb(colour)))
-        shade = code if colour.upper() in COLOURS else None  # the terminal's own suits its ground
+        shade = SHADES.get(colour.upper())
         for across, up in np.unique(dots, axis=0).tolist():
             canvas.point(across, up, color=shade, marker=None if glyph == DATA else glyph)
     labels = {height - 1 - row: text for row, text in _placed(axes.yaxis, height)}

@@ -162,6 +162,9 @@ class Uncertainty:
         if self.is_automatic:
             of_a_row = of_a_row + np.nan_to_num(self._bias.at(queries)).clip(0)
         se = np.sqrt(of_a_row * np.maximum(found.variance, 0) * self.family.variance(found.value))
+        if self.layers.shapes.logs_y:  # the fit then multiplies the slope, and has its own error
+            of_fit, _, _ = self.band(queries, 1.0, settings)
+            se = np.hypot(se, found.slopes[axis] * of_fit)
         margin = noise.quantile(settings.level) * se
         return [se, found.slopes[axis] - margin, found.slopes[axis] + margin]
 

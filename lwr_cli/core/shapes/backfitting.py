@@ -32,9 +32,7 @@ EXACT = 1e-6  # of the scale of y: less noise is rounding
 
 STEADY = 0.01  # of the noise: passes end when none moves the fit further
 MOST_PASSES = 20
-SOFT_REFITS = (
-    3  # first, as a spike draws its whole phase away, which a hard limit would then reject
-)
+SOFT_REFITS = 3  # first, as a spike draws its whole phase away, and a hard limit would reject that
 HARD_REFITS = 2
 
 # The table that suggests a new wave.
@@ -147,7 +145,7 @@ class _Backfit:
         sizes = size.values[self.times.places]
         data = self._asked_of(phases.cells, before, sizes)
         if isinstance(choice, Noise):
-            lengths = np.minimum(strands.wavelengths(phases.ladder), phases.length)
+            lengths = strands.wavelengths(phases.ladder).clip(2 * phases.step, phases.length)
             shape = Strand.best(data, phases.ladder, choice.power(lengths))
         else:
             shape = Strand.of(data, choice)

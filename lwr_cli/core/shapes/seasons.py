@@ -28,9 +28,7 @@ PHASE_CELLS = 2048  # a week of five-minute steps has fewer
 NARROWEST_SHAPE = 0.4  # of the step between phases: the shape then all but meets each one's mean
 WIDEST_SHAPE = 0.2  # of the cycle: a wider tau would flatten a plain sine
 ONE_PHASE = 0.9  # of the cycle: rows that leave a wider gap cannot show its shape
-UNSEEN = (
-    1 / 48
-)  # of the cycle: a longer gap, if it is longer than a step too, has no say in its mean
+UNSEEN = 1 / 48  # of the cycle: a gap longer than this and than a step has no say in its mean
 
 
 class Wave(NamedTuple):

@@ -29,9 +29,10 @@ class Noise(NamedTuple):
     step: float
 
     def power(self, wavelength: Array | float) -> Array:
-        """The variance of white noise that would look the same at this length."""
-        angle = np.minimum(2 * np.pi * self.step / np.asarray(wavelength), np.pi)
-        rho = self.correlation
+        """The variance of white noise that would look the same at this length. Detail finer than
+        a step is told from rows of different turns, which are independent."""
+        angle = 2 * np.pi * self.step / np.asarray(wavelength)
+        rho = np.where(np.less(wavelength, self.step), 0, self.correlation)
         return np.asarray(self.variance * (1 - rho**2) / (1 - 2 * rho * np.cos(angle) + rho**2))
 
 
