@@ -116,7 +116,8 @@ def _draw_quantiles(axes: Axes, section: Section, colour: str, is_alone: bool) -
     if not (is_alone and section.is_whole and len(shares) <= NAMED_QUANTILES):
         return
     # Where they lie furthest apart, short of the sparse ends.
-    places = np.arange(len(curves))[len(curves) // 10 : -len(curves) // 10]
+    end = len(curves) // 10
+    places = np.arange(end, len(curves) - end)
     gaps = np.ptp(section.scene.response.scaled(curves[places]), axis=1)
     place = places[np.nan_to_num(gaps).argmax()]
     for share, height in zip(shares, curves[place], strict=True):
