@@ -1,7 +1,5 @@
 """The parts of a fit with seasons: each cycle, and the residuals."""
 
-from dataclasses import replace
-
 import numpy as np
 from matplotlib.axes import Axes
 
@@ -14,7 +12,7 @@ from lwr_cli.figures.scene import Layer, Scene
 from lwr_cli.figures.section import Section
 from lwr_cli.figures.style import COLOURS, GREY
 
-MOST_TURNS = 60  # more run into a solid block, so the first and the last are drawn alone
+MOST_TURNS = 60  # more run into a solid block, so each half of the series gets one mean turn
 
 
 def is_folded(scene: Scene, layers: list[Layer], place: int) -> bool:
@@ -34,15 +32,15 @@ def draw_cycle(axes: Axes, scene: Scene, layers: list[Layer], place: int) -> Non
             axes.plot(section.drawn, _cycle(layer, section.steps, place), color=colour, lw=1.1)
             continue
         phases = _phases(across.turn, layer.rows[0][0])
-        starts = section.steps[0], section.steps[-1] - season.length
-        for start, style in zip(starts, ":-", strict=True):
-            heights = _cycle(layer, start + (phases - start) % season.length, place)
+        starts = np.linspace(section.steps[0], section.steps[-1] - season.length, MOST_TURNS)
+        times = starts[:, None] + (phases - starts[:, None]) % season.length
+        halves = _cycle(layer, times.ravel(), place).reshape(2, -1, len(phases)).mean(axis=1)
+        for heights, style in zip(halves, ":-", strict=True):
             axes.plot(across.unfolded(phases), heights, style, color=colour, lw=1.3)
     if across.turn:
-        axes.plot([], [], ":", color=COLOURS[0] if len(layers) == 1 else GREY, label="first cycle")
+        colour = COLOURS[0] if len(layers) == 1 else GREY
+        axes.plot([], [], ":", color=colour, label="cycle in the earlier half")
         axes.set_xlim(*across.unfolded(np.cumsum(across.turn)))
-    if across.turn and across.ticks:  # the ticks say it all
-        across = replace(across, label="")
     name_axes(axes, across, up, room=24)
 
 

@@ -15,7 +15,7 @@ BLOCK = 8  # pixels of a density image, each way
 BLOCKS = (30, 50)  # up and across
 FINEST_FROM = 1_000_000  # points
 LONELY = 3  # points in a block, which are then dots
-FAINTEST = 0.22  # a lone point's opacity
+FAINTEST = 0.28  # a lone point's opacity
 DARKEST_SHARE = 0.9  # of the rows lie in pixels that are short of the darkest
 MOST_MARKS = 1_000
 MARKS: dict[str, dict[str, Any]] = {
@@ -79,7 +79,7 @@ def _density(axes: Axes, x: Array, y: Array, colour: str) -> tuple[Array, Array]
         extent = (low, low + width, *extent)
     counts = np.bincount(cells, minlength=np.prod(pixels)).reshape(pixels)
     darkest = max(2, np.quantile(thinned(counts.ravel()[cells]), DARKEST_SHARE))
-    darkness = np.sqrt(np.clip((counts - 1) / (darkest - 1), 0, 1))
+    darkness = np.log(counts.clip(1, darkest)) / np.log(darkest)
     colours = np.empty((*pixels, 4))
     colours[..., :3] = to_rgb(colour)
     colours[..., 3] = np.where(counts, FAINTEST + (1 - FAINTEST) * darkness, 0)

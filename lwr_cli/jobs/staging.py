@@ -122,9 +122,10 @@ def bare_scenes(jobs: list[Job], framing: PictureOptions, kind: str) -> list[Sce
 def _predictors(job: Job) -> list[Axis]:
     training = job.training
     shapes = job.settings.shapes
+    has_cycle = shapes.period or shapes.seasons
     axes = [
         Axis(
-            about.name + " (UTC)" * bool(about.calendar and about.calendar.zoned and shapes.period),
+            about.name + " (UTC)" * bool(has_cycle and about.calendar and about.calendar.zoned),
             about.calendar.epoch if about.calendar else None,
             is_logged=place in shapes.logged_axes,
         )
