@@ -5,6 +5,7 @@ import oracle
 import pytest
 from designs import make
 from matplotlib.figure import Figure
+from matplotlib.image import imread
 
 from lwr_cli.core import fit
 
@@ -21,7 +22,7 @@ def drawn(lwr, monkeypatch):
     def draw(line, **files):
         done = lwr(line, **files)
         assert done.status == 0, done.err
-        assert "warning" not in done.err
+        assert done.err.count("warning") == ("@co2.csv" in line)  # of its missing weeks
         return figures[-1]
 
     monkeypatch.setattr(Figure, "savefig", keep)
@@ -30,6 +31,11 @@ def drawn(lwr, monkeypatch):
 
 def curve(axes):
     return axes.lines[-1].get_xydata().T
+
+
+def named(axes, name):
+    (line,) = (line for line in axes.lines if line.get_label() == name)
+    return line.get_xydata().T
 
 
 def legend(figure):
@@ -58,7 +64,9 @@ def test_gaps_stay_gaps(drawn):
 def test_many_rows_become_a_density_image(drawn):
     x, y = make(rows=60_000)
     axes = drawn("plot d.csv --tau 0.3", d={"x": x[:, 0], "y": y}).axes[0]
-    assert axes.images
+    opacity = axes.images[0].get_array()[..., 3]
+    assert opacity.max() == 1
+    assert axes.lines[0].get_alpha() <= opacity[opacity > 0].min()  # of the lone rows
     assert max(len(line.get_xdata()) for line in axes.lines) < 10_000
 
 
@@ -82,13 +90,16 @@ def test_many_groups_get_a_panel_each(drawn):
     assert [axes.get_title() for axes in figure.axes] == list("0123456789")
 
 
-def test_three_predictors_give_the_fit_against_the_data(drawn):
+def test_three_predictors_get_a_panel_each_and_the_fit_against_the_data(drawn):
     x, y = make(rows=50, predictors=3)
-    axes = drawn(
-        "plot d.csv --tau 2", d={"x1": x[:, 0], "x2": x[:, 1], "x3": x[:, 2], "y": y}
-    ).axes[0]
-    points = next(line for line in axes.lines if len(line.get_xdata()) == 50).get_xydata()
-    assert points == pytest.approx(np.column_stack([y, oracle.fit(x, y, tau=2)]))
+    rows = {"x1": x[:, 0], "x2": x[:, 1], "x3": x[:, 2], "y": y}
+    *sections, last = drawn("plot d.csv --tau 2", d=rows).axes
+    assert [axes.get_xlabel() for axes in sections] == ["x1", "x2", "x3"]
+    steps, fitted = curve(sections[1])
+    at = np.tile(np.median(x, axis=0), (len(steps), 1))
+    at[:, 1] = steps
+    assert fitted == pytest.approx(oracle.fit(x, y, at, tau=2))
+    assert named(last, "rows") == pytest.approx(np.array([y, oracle.fit(x, y, tau=2)]))
 
 
 def test_a_sweep_has_a_panel_a_tau_and_the_scores(drawn):
@@ -148,3 +159,50 @@ def test_a_sweep_shows_the_validation_rows_and_the_default(drawn):
         assert rows.get_ydata() == pytest.approx(new_y)
     error = np.mean((fit(x, y).predict(new_x) - new_y) ** 2)
     assert scores.lines[0].get_ydata()[0] == pytest.approx(error)
+
+
+def test_the_title_labels_limits_and_size_are_as_given(drawn):
+    options = "--title T --xlabel X --ylabel Y --xlim 1990-01-01, --ylim 340,380 --size 600x450"
+    figure = drawn(f"plot @co2.csv --tau 2y {options}")
+    (axes,) = figure.axes
+    assert (figure.get_suptitle(), axes.get_xlabel(), axes.get_ylabel()) == ("T", "X", "Y")
+    assert (axes.get_xlim()[0], axes.get_ylim()) == (7305, (340, 380))
+    assert imread("co2.lwr.png").shape[:2] == (450, 600)
+
+
+def test_logs_give_log_axes_and_new_rows_show_their_true_y(drawn):
+    files = {"d": "x,y\n1,2\n10,20\n100,200\n", "new": "x,y\n5,70\n"}
+    (axes,) = drawn("plot d.csv --log x,y --tau inf --at new.csv", **files).axes
+    assert (axes.get_xscale(), axes.get_yscale()) == ("log", "log")
+    assert named(axes, "predicted").ravel() == pytest.approx([5, 10])
+    assert named(axes, "true value").ravel() == pytest.approx([5, 70])
+
+
+def test_a_season_has_its_panels_and_the_slope_a_band_in_a_unit_that_suits(drawn):
+    figure = drawn("plot @co2.csv --season 1y --slope")
+    names = [axes.get_ylabel() for axes in figure.axes]
+    assert names[1:] == ["slope per year", "season 1y", "residual"]
+    assert np.median(curve(figure.axes[1])[1]) == pytest.approx(1.35, abs=0.2)  # ppm
+    assert figure.axes[1].collections
+    assert "trend" in legend(figure)
+
+
+def test_a_period_folds_the_rows(drawn):
+    rows = {"x": np.arange(100), "y": np.arange(100) % 24}
+    (axes,) = drawn("plot d.csv --period 24 --tau 2", d=rows).axes
+    x, y = named(axes, "data")
+    assert x % 24 == pytest.approx(y)
+    assert x.max() <= 24
+
+
+def test_quantiles_can_be_drawn_at_one_x(drawn):
+    figure = drawn("plot d.csv --quantiles 0.5 --xlim 9,", d="x,y\n1,2\n2,3\n3,5\n")
+    assert "quantiles q50" in legend(figure)
+
+
+def test_the_maps_of_a_sweep_share_one_scale(drawn):
+    x, y = make(rows=80, predictors=2)
+    figure = drawn("sweep d.csv --taus 0.7,inf", d={"x1": x[:, 0], "x2": x[:, 1], "y": y})
+    *maps, _, key = figure.axes
+    assert len({tuple(axes.collections[0].levels) for axes in maps}) == 1
+    assert (len(maps), key.get_ylabel()) == (3, "y")

@@ -51,6 +51,8 @@ def test_the_report_of_a_constant_response_is_strict_json(lwr):
 
 
 def test_an_automatic_fit_of_seasons_says_how_to_see_the_trend(lwr):
-    option = lwr("fit @co2.csv").err.split("For the trend alone, try ")[1].split(".\n")[0]
-    assert lwr(f"fit @co2.csv {option} --report r.json").report["df"] < 45  # under one a year
+    assert "Try --season 1y." in lwr("fit @co2.csv").err
+    undated = "fit @co2.csv --in-order"
+    option = lwr(undated).err.split("For the trend alone, try ")[1].split(".\n")[0]
+    assert lwr(f"{undated} {option} --report r.json").report["df"] < 45  # under one a year
     assert "short cycles" not in lwr("fit @log.csv").err
