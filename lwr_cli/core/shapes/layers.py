@@ -78,7 +78,7 @@ class Layers:
         as its floor."""
         if self.shapes.logs_y or self.given.y.min() < 0:
             return -np.inf
-        return -self.season(queries)
+        return 0 - self.season(queries)  # a plain minus would write -0
 
     def new_row_doubt(self, queries: Points) -> Array:
         """How many times further a new row strays from the cycles than one that they have met."""
