@@ -25,6 +25,8 @@ JOBS = [  # arguments, predictors, family, and the largest power of ten rows
     ("fit --span auto", 1, "gaussian", 6),
     ("fit --tau 0.1 --interval confidence", 1, "gaussian", 7),
     ("fit --tau 0.1 --outliers 5", 1, "gaussian", 6),
+    ("fit --season 0.5", 1, "gaussian", 6),
+    ("fit --quantiles 0.1,0.5,0.9", 1, "gaussian", 6),
     ("fit --family binomial", 1, "binomial", 7),
     ("plot --tau 0.1", 1, "gaussian", 6),
     ("sweep --taus 0.01,0.1,1", 1, "gaussian", 6),
