@@ -2,15 +2,21 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test draws quality gate bench scaling reading coverage docs
+.PHONY: demo test lint pytest draws quality gate bench scaling reading coverage docs
 
 demo: $(VENV)/.has-lwr
 	$(BIN)/lwr plot sample_data/log.csv --tau 0.1 -o demo.png
 
+# mypy uses one core, so it runs beside the tests.
 test: $(VENV)/.has-test $(VENV)/.has-lint
+	$(MAKE) --no-print-directory -j2 lint pytest
+
+lint: $(VENV)/.has-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+pytest: $(VENV)/.has-test
 	$(BIN)/python -m compileall -q lwr_cli
 	$(BIN)/pytest -q -n auto --dist worksteal
 

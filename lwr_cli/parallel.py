@@ -24,9 +24,7 @@ _BLAS_OWNER = Lock()
 
 def workers() -> int:
     """One for each core that this process may use."""
-    has_affinity = hasattr(os, "sched_getaffinity")
-    cores = len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count()
-    return min(MOST_WORKERS, cores or 1)
+    return min(MOST_WORKERS, os.process_cpu_count() or 1)
 
 
 def in_parallel[Item, Result](

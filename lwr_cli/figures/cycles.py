@@ -33,7 +33,8 @@ def draw_cycle(axes: Axes, scene: Scene, layers: list[Layer], place: int) -> Non
             continue
         phases = _phases(across.turn, layer.rows[0][0])
         starts = np.linspace(section.steps[0], section.steps[-1] - season.length, MOST_TURNS)
-        times = starts[:, None] + (phases - starts[:, None]) % season.length
+        starts = starts.reshape(-1, 1)
+        times = starts + (phases - starts) % season.length
         halves = _cycle(layer, times.ravel(), place).reshape(2, -1, len(phases)).mean(axis=1)
         for heights, style in zip(halves, ":-", strict=True):
             axes.plot(across.unfolded(phases), heights, style, color=colour, lw=1.3)

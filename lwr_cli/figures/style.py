@@ -7,7 +7,6 @@ from collections.abc import Callable
 from typing import Any
 
 from matplotlib.figure import Figure, SubFigure
-from matplotlib.lines import Line2D
 
 from lwr_cli.text import printable, shortened
 
@@ -67,9 +66,8 @@ def finish(figure: Sheet, title: str) -> None:
         widths = [0.7 + 0.075 * len(text) for text in entries]
         columns = len(entries) if sum(widths) < room else max(1, int(room / max(widths)))
         legend = figure.legend(entries.values(), entries, loc="outside lower center", ncols=columns)
-        for handle in legend.legend_handles:
-            if isinstance(handle, Line2D):  # however small or faint it is in the panel
-                handle.set(markersize=6, alpha=1, linewidth=max(handle.get_linewidth(), 1.2))
+        for key in legend.get_lines():  # however small or faint it is in the panel
+            key.set(markersize=6, alpha=1, linewidth=max(key.get_linewidth(), 1.2))
     entitle(figure, title)
 
 

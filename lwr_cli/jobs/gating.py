@@ -62,7 +62,9 @@ def _worst_rows(found: Predictions, rows: Array, results: dict[str, Array], most
     *_, values = results.values()
     table = found.dataset.table
     roles = found.dataset.roles
-    shown = np.sort(rows[np.argsort(-np.abs(values[rows]), kind="stable")[:most]]).tolist()
+    sizes = np.abs(values[rows])
+    order = np.argsort(-sizes, kind="stable")
+    shown = sorted(rows[order[:most]].tolist())
     columns = [at for at in (*roles.by, roles.label, *roles.x, *roles.y) if at is not None]
     return [
         f"  {table.places([row])}: "

@@ -79,4 +79,4 @@ def _at_kept_runs(jumps: Array, is_kept: Array) -> Array:
     """Each jump, moved on to the next run that is no spike."""
     levels = np.cumsum(jumps, axis=1)
     last_kept = np.maximum.accumulate(levels * is_kept, axis=1)
-    return np.diff(last_kept, prepend=0) > 0
+    return np.asarray(np.diff(last_kept, prepend=0) > 0)

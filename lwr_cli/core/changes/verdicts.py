@@ -38,7 +38,8 @@ class Findings(NamedTuple):
 
     def first_rows(self, runs: Runs) -> Array:
         """Where each change began, for the series that have one."""
-        return np.asarray(runs.rows[(runs.ends - self.age)[self.age > 0]])
+        starts = (runs.ends - self.age)[self.age > 0]
+        return np.asarray(runs.rows[starts])
 
     def verdicts(self, settings: CheckSettings) -> Array:
         has_risen = self.latest > self.baseline

@@ -141,7 +141,8 @@ class Polynomials:
         table = np.array([self.mean, *on_link])
         if not self.family.is_linear:
             gain = self.family.variance(self.mean)
-            table[1:] = np.where(gain == 0, 0, gain * table[1:])
+            scaled = gain * table[1:]
+            table[1:] = np.where(gain == 0, 0, scaled)
         determined = (self.maximum.plain.pivots > 0).sum(axis=0)
         rank = np.where(self.maximum.converged, determined, NOT_CONVERGED)
         rank = np.broadcast_to(np.where(trusted, rank, DOUBTFUL), self.mean.shape)
@@ -151,7 +152,8 @@ class Polynomials:
 
 def slope_probes(probe: Array, terms: lwr.Terms, unit: Array) -> Array:
     """The derivatives of the terms in `probe`, which are powers of x / unit (a, b, 1)."""
-    return np.asarray(np.tensordot(_derivatives(terms, len(unit)), probe, 1) / unit[:, None])
+    in_units = np.tensordot(_derivatives(terms, len(unit)), probe, 1)
+    return np.asarray(in_units / unit[:, None])
 
 
 @cache

@@ -27,7 +27,8 @@ def wide_gaps(x: Array) -> Array:
 def _stops(x: Array) -> Array:
     places = np.linspace(0, len(x) - 1, min(STOPS, len(x)))
     around = np.union1d(np.floor(places), np.ceil(places)).astype(int)
-    return np.asarray(np.interp(places, around, x[around]))
+    known = x[around]
+    return np.asarray(np.interp(places, around, known))
 
 
 def _is_calm(across: Array, low: float, high: float) -> Array:

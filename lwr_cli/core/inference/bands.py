@@ -122,8 +122,8 @@ class Uncertainty:
             variance = np.maximum(found.variance[part], 0)
             of_a_row = noise.of_a_row[part]
             spread = family.variance(fit)
-            # The fit's mean square, over the spread.
-            error = of_a_row * (noise.inflated(variance) + of_cycles[part])
+            in_all = noise.inflated(variance) + of_cycles[part]
+            error = of_a_row * in_all  # the fit's mean square, over the spread
             if bias is not None:
                 error += variance * np.nan_to_num(bias[part]).clip(0)
             se[part] = np.sqrt(error * spread)

@@ -31,7 +31,8 @@ def _moves(curve: Curve) -> Array:
         fit = found.value[rows]
         variance = found.variance[rows] * np.maximum(curve.family.variance(fit), LEAST_VARIANCE)
         misses = np.square(fit - narrow[rows]) / variance
-        return np.asarray(np.where(curve.data.counted[rows], misses, np.nan))
+        counted = curve.data.counted[rows]
+        return np.asarray(np.where(counted, misses, np.nan))
 
     return Lazy(at, len(narrow)).whole()
 

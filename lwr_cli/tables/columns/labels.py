@@ -119,7 +119,8 @@ def read_groups(readers: list[LabelReader]) -> Groups:
         _, codes = arrow.encode(arrow.from_numpy(codes.astype(np.int64) * len(texts) + more))
     groups = Groups({}, {})
     for rows in np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1]):
-        labels = tuple(texts[places[rows[0]]] for texts, places in columns)
+        first = rows[0]
+        labels = tuple(texts[places[first]] for texts, places in columns)
         if all(labels):
             # Quotes keep "a, b" with "c" apart from "a" with "b, c".
             name = ", ".join(repr(one) if ", " in one and labels[1:] else one for one in labels)
