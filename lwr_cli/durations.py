@@ -2,8 +2,8 @@
 
 import re
 
-from lwr_cli.arrays import rounded
 from lwr_cli.errors import InputError
+lazy from lwr_cli.arrays import rounded
 
 DAYS = {
     "y": 365.25,
