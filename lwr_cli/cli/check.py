@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from lwr_cli.cli.console import Messages, is_terminal
-from lwr_cli.cli.outputs import Outputs, picture_format
+from lwr_cli.cli.outputs import Outputs, picture_format, saved
 from lwr_cli.options import FileOptions, FormatOptions, Quiet, Text, Texts, option
 from lwr_cli.settings import CheckSettings, Direction
 from lwr_cli.tables.output_format import TableFormat
@@ -128,5 +128,5 @@ def check(
         else:
             with outputs.open(output) as file:
                 check_writing.write_verdicts(file, written, run)
-    said = run.summary() + [f"Saved {plot}."] * (plot not in (None, "-"))
+    said = run.summary() + saved(plot)
     return messages.finish([] if outputs.pipe_closed else said, failures)

@@ -99,6 +99,11 @@ class _Staged:
         self._temporary.unlink(missing_ok=True)
 
 
+def saved(picture: str | None) -> list[str]:
+    """What the summary says of it."""
+    return [] if picture in (None, "-") else [f"Saved {picture}."]
+
+
 def picture_format(path: str) -> str:
     if path == "-":
         return "text"

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from lwr_cli.cli.console import Messages
-from lwr_cli.cli.outputs import Outputs, picture_format
+from lwr_cli.cli.outputs import Outputs, picture_format, saved
 from lwr_cli.options import (
     DataOptions,
     FormatOptions,
@@ -60,5 +60,5 @@ def plot(
             picture = drawing.draw_runs(runs, scenes, paper)
         with outputs.open(output) as file:
             file.write(picture)
-    said += [f"Saved {output}."] * (output != "-")
+    said += saved(output)
     return messages.finish([] if outputs.pipe_closed else said)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Annotated
 
 from lwr_cli.cli.console import Messages, is_terminal
-from lwr_cli.cli.outputs import Outputs, picture_format
+from lwr_cli.cli.outputs import Outputs, picture_format, saved
 from lwr_cli.errors import InputError
 from lwr_cli.options import (
     DataOptions,
@@ -109,7 +109,7 @@ def sweep(
             with outputs.open(output) as file:
                 sweeping.write_sweeps(file, written, runs)
     said += [line for run in runs for line in run.summary()]
-    said += [f"Saved {plot}."] * (plot not in (None, "-"))
+    said += saved(plot)
     return messages.finish([] if outputs.pipe_closed else said)
 
 

@@ -88,9 +88,8 @@ def _draw_fit(axes: Axes, section: Section, colour: str, name: str, of_trend: st
     layer = section.layer
     if band := scene.interval(layer, section.x):
         axes.fill_between(section.drawn, band.lower, band.upper, color=colour, **SHADE)
-    look = _look(section, colour)
     if not scene.seasons:
-        axes.plot(section.drawn, section.fit, label=name, **look)
+        axes.plot(section.drawn, section.fit, label=name, **_look(section, colour))
         return
     turns = section.turns(min(season.length for season in scene.seasons))
     thin: dict[str, Any] = {"lw": 1.1} if turns < FAINT_FROM else {"lw": 0.5, "alpha": 0.5}

@@ -9,7 +9,7 @@ import numpy as np
 from lwr_cli.core.model import Model
 from lwr_cli.jobs.fitting import Run
 from lwr_cli.jobs.reading import Job
-from lwr_cli.jobs.wording import predictor_names
+from lwr_cli.jobs.wording import logged_columns, predictor_names
 from lwr_cli.settings import Settings
 from lwr_cli.tables.dataset import Dataset
 from lwr_cli.tables.writer import unused_name
@@ -50,9 +50,8 @@ def _record(run: Run) -> dict[str, Any]:
 def _shapes(job: Job) -> dict[str, Any]:
     """Those that were asked for. Lengths of time are in days."""
     shapes = job.settings.shapes
-    logged = [job.training.predictors[axis].name for axis in shapes.logged_axes]
     found = {
-        "log": logged + [job.training.response.name] * shapes.logs_y,
+        "log": logged_columns(job),
         "period": shapes.period,
         "seasons": [season.length for season in shapes.seasons],
     }

@@ -50,24 +50,22 @@ def _outliers(found: Predictions) -> str:
 def _log_hint(run: Run) -> list[str]:
     training = run.job.training
     shapes = run.job.settings.shapes
-    if shapes.period or shapes.seasons:
+    if shapes.period or shapes.seasons or not training.roles.x:  # with no x, rows are in order
         return []
     sample = training.sample
     usable = slice(None) if sample.usable.all() else sample.usable
     names = [
         about.name
         for axis, about in enumerate(training.predictors)
-        if not (about.calendar or not training.roles.x or axis in shapes.logged_axes)
+        if not (about.calendar or axis in shapes.logged_axes)
         and suits_a_log(sample.x[axis, usable])
     ]
     if not names:
         return []
     is_plain = run.job.settings.family == "gaussian" and not shapes.logs_y
     names += [training.response.name] * (is_plain and suits_a_log(sample.y[usable]))
-    given = [training.predictors[axis].name for axis in shapes.logged_axes]
-    given += [training.response.name] * shapes.logs_y
     verb = "spans" if len(names) == 1 else "each span"
-    option = shlex.quote(",".join(given + names))
+    option = shlex.quote(",".join(wording.logged_columns(run.job) + names))
     return [f"{listed(names)} {verb} several powers of ten. Try --log {option}."]
 
 

@@ -60,6 +60,12 @@ def predictor_names(job: Job, most: int | None = None) -> list[str]:
     ]
 
 
+def logged_columns(job: Job) -> list[str]:
+    shapes = job.settings.shapes
+    names = [job.training.predictors[axis].name for axis in shapes.logged_axes]
+    return names + [job.training.response.name] * shapes.logs_y
+
+
 def _logged(name: str, is_logged: bool) -> str:
     return f"log({name})" if is_logged else name
 

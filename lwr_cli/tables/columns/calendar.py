@@ -23,9 +23,8 @@ class Calendar:
         return -self.origin / DAY
 
     def moments(self, days: Array) -> Array:
-        return np.asarray(
-            (np.round(days * DAY).astype(np.int64) + self.origin).astype("datetime64[us]")
-        )
+        microseconds = np.round(days * DAY).astype(np.int64) + self.origin
+        return np.asarray(microseconds.astype("datetime64[us]"))
 
     def spell(self, days: Array) -> list[str]:
         """In ISO 8601, as briefly as loses nothing."""
