@@ -1,7 +1,11 @@
 """Layouts of x that break smoothers. Each spans about -3 to 3, before any shift."""
 
+from collections.abc import Callable
+from typing import NamedTuple
+
 import numpy as np
 from scipy.signal import lfilter
+from scipy.special import expit
 
 DESIGNS = {
     "uniform": lambda random, shape: random.uniform(-3, 3, shape),
@@ -20,16 +24,36 @@ DESIGNS = {
 }
 
 
+class Response(NamedTuple):
+    family: str
+    draw: Callable  # (random, signal) -> y
+
+
+def _classes(steepness):
+    def draw(random, signal):
+        return random.random(len(signal)) < expit(steepness * signal)
+
+    return Response("binomial", draw)
+
+
+RESPONSES = {
+    "gaussian": Response("gaussian", lambda random, s: s + random.normal(0, 0.3, len(s))),
+    "skewed": Response("gaussian", lambda random, s: s + random.exponential(0.3, len(s))),
+    "exact": Response("gaussian", lambda _, s: s),
+    "binomial": _classes(1),
+    "steep": _classes(20),
+    "separated": Response("binomial", lambda _, s: s > 0),
+    "poisson": Response("poisson", lambda random, s: random.poisson(np.exp(s))),
+    "zeros": Response("poisson", lambda random, s: random.poisson(np.exp(s)) * (s > -0.5)),
+}
+
+
 def make(design="uniform", rows=300, predictors=1, family="gaussian", seed=0):
-    """Unsorted x (rows, predictors) and y."""
+    """Unsorted x (rows, predictors) and y. `family` may be any of the RESPONSES."""
     random = np.random.default_rng(seed)
     x = DESIGNS[design](random, (rows, predictors))
     signal = np.sin(2 * x[:, 0]) + np.cos(x[:, 1:]).sum(axis=1)
-    if family == "binomial":
-        return x, (random.random(rows) < 1 / (1 + np.exp(-signal))).astype(float)
-    if family == "poisson":
-        return x, random.poisson(np.exp(signal)).astype(float)
-    return x, signal + random.normal(0, 0.3, rows)
+    return x, RESPONSES[family].draw(random, signal).astype(float)
 
 
 def serial(rows, correlation=0.8, seed=0):

@@ -12,6 +12,7 @@ import typer
 
 from lwr_cli import __version__
 from lwr_cli.cli import check, console, fit, generate, plot, sweep
+from lwr_cli.cli.parsing import Program
 from lwr_cli.errors import InputError
 from lwr_cli.options import examples, flattened
 
@@ -21,6 +22,7 @@ INTERRUPTED = 130
 UsageError: Any = typer.BadParameter.__base__  # typer exports only the subclass
 
 app = typer.Typer(
+    cls=Program,
     epilog=examples(
         "lwr generate --n 1000",
         "lwr plot data.csv --tau 0.1",

@@ -18,12 +18,8 @@ from lwr_cli.core.fitting.curve import Curve
 from lwr_cli.core.fitting.data import Data
 from lwr_cli.core.inference import correlation
 from lwr_cli.core.inference.bands import Band, Uncertainty
-from lwr_cli.core.inference.expectation import Expectation
-from lwr_cli.core.inference.outliers import Outliers, OutlierScores
-from lwr_cli.core.inference.quantiles import Quantiles
 from lwr_cli.core.inputs import Sample, as_column, as_sample, as_shapes, check_logs, usual_family
 from lwr_cli.core.selection import scores
-from lwr_cli.core.selection.auto import choose_bandwidth
 from lwr_cli.core.shapes import hints
 from lwr_cli.core.shapes.layers import Layers
 from lwr_cli.errors import InputError
@@ -38,6 +34,10 @@ from lwr_cli.settings import (
     check_count,
 )
 from lwr_cli.shape_settings import Length, quantile_levels
+lazy from lwr_cli.core.inference.expectation import Expectation
+lazy from lwr_cli.core.inference.outliers import Outliers, OutlierScores
+lazy from lwr_cli.core.inference.quantiles import Quantiles
+lazy from lwr_cli.core.selection.auto import choose_bandwidth
 
 type Tau = float | tuple[float, ...]
 

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from lwr_cli.core.model import Model
-from lwr_cli.core.selection.comparison import Candidate
 from lwr_cli.core.selection.search import DIGITS
 from lwr_cli.jobs.reading import Job
 from lwr_cli.tables.dataset import Dataset
 from lwr_cli.text import listed, shortened
+lazy from lwr_cli.core.selection.comparison import Candidate
 
 FLAT_RANGES = 2  # at a tau of so many ranges of x, the eye cannot tell the fit from the global one
 ADAPTIVE_DIGITS = 2  # no such tau is ever typed back in

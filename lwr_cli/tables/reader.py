@@ -8,12 +8,12 @@ from lwr_cli.tables import arrow
 from lwr_cli.tables.decoding import as_utf8
 from lwr_cli.tables.dialect import Dialect
 from lwr_cli.tables.formats.delimited import open_text
-from lwr_cli.tables.formats.json_records import open_json
-from lwr_cli.tables.formats.parquet import open_folder, open_parquet
-from lwr_cli.tables.formats.workbook import open_workbook
 from lwr_cli.tables.part import Part
 from lwr_cli.tables.source import open_source
 from lwr_cli.tables.table import KEPT_BYTES, Table
+lazy from lwr_cli.tables.formats.json_records import open_json
+lazy from lwr_cli.tables.formats.parquet import open_folder, open_parquet
+lazy from lwr_cli.tables.formats.workbook import open_workbook
 
 
 def open_table(paths: list[str], dialect: Dialect, warn: Callable[[str], None]) -> Table:

@@ -88,7 +88,7 @@ def test_the_log_of_a_ci_job_holds_no_control_codes():
     ("line", "unneeded"),
     [
         ("fit --help", {"numpy", "pandas", "matplotlib", "pyarrow", "scipy"}),
-        ("fit d.csv --tau 1", {"pandas", "matplotlib", "scipy"}),
+        ("fit d.csv --tau 1", {"pandas", "matplotlib", "scipy", "pydantic"}),
     ],
 )
 def test_a_run_loads_only_what_it_needs(line, unneeded):

@@ -12,15 +12,15 @@ lazy from scipy.special import stdtrit
 from lwr_cli.arrays import Array
 from lwr_cli.core.engine import Lazy, Points, Rows, Wanted
 from lwr_cli.core.fitting.curve import Curve
-from lwr_cli.core.inference.bias import bias_as_noise
 from lwr_cli.core.inference.correlation import absorbed, serial_inflation, tie_inflation
 from lwr_cli.core.inference.noise import SAMPLING, PooledMean, noise_window, standardised_residuals
-from lwr_cli.core.inference.tails import Tails
 from lwr_cli.core.inputs import is_binary
 from lwr_cli.core.shapes.layers import Layers
 from lwr_cli.errors import InputError
 from lwr_cli.parallel import over_chunks
 from lwr_cli.settings import BandSettings
+lazy from lwr_cli.core.inference.bias import bias_as_noise
+lazy from lwr_cli.core.inference.tails import Tails
 
 NO_RESIDUAL_DF = 1e-6  # less than this is rounding error
 NORMAL_DF = 1e9  # Student's t is then the normal to nine digits

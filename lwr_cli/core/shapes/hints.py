@@ -5,8 +5,8 @@ import numpy as np
 from lwr_cli.arrays import Array, thinned
 from lwr_cli.core.fitting.curve import Curve
 from lwr_cli.core.fitting.data import Data
-from lwr_cli.core.shapes.seasons import usual_step
 from lwr_cli.settings import Settings
+lazy from lwr_cli.core.shapes.seasons import usual_step
 
 LEAST_RATIO = 100  # of the greatest value to the least
 SEEN_ROWS = 20_000

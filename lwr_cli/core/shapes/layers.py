@@ -9,10 +9,10 @@ import numpy as np
 from lwr_cli.arrays import Array
 from lwr_cli.core.engine import Points, Wanted
 from lwr_cli.core.fitting.data import Data
-from lwr_cli.core.shapes.backfitting import find_cycles
-from lwr_cli.core.shapes.seasons import Cycle
 from lwr_cli.settings import Settings
 from lwr_cli.shape_settings import Shapes
+lazy from lwr_cli.core.shapes.backfitting import find_cycles
+lazy from lwr_cli.core.shapes.seasons import Cycle
 
 MOST_ABSORBED = 0.75  # of the noise, by the cycles
 
