@@ -1,6 +1,5 @@
 """The array type, and small helpers. Points are stored one row a predictor: (predictors, n)."""
 
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -8,33 +7,9 @@ from numpy.typing import NDArray
 
 # Loose on purpose: numpy's stubs lose the dtype through most arithmetic.
 type Array = NDArray[Any]
-type Shape = tuple[int, ...]
 
-CHEAPEST_ORDER = ("greedy", 2**62)  # with no cap on memory, which would rule products out
 GLIMPSE = 2048  # enough values to place a quantile within about 1% of the rows
 MANY_ROWS = 2**20  # past so many, memory is worth more than the time that it would save
-
-
-def einsum(subscripts: str, *operands: Array) -> Array:
-    """np.einsum as matrix products, in the cheapest order. It would copy an operand to drop an
-    axis of length 1, so those are dropped here first."""
-    shapes = tuple(operand.shape for operand in operands)
-    squeezed, shape = _without_single_axes(subscripts, shapes)
-    arrays = (operand.squeeze() for operand in operands)
-    return np.asarray(np.einsum(squeezed, *arrays, optimize=CHEAPEST_ORDER).reshape(shape))
-
-
-@lru_cache
-def _without_single_axes(subscripts: str, shapes: tuple[Shape, ...]) -> tuple[str, Shape]:
-    inputs, output = subscripts.split("->")
-    lengths: dict[str, int] = {}
-    terms = []
-    for term, shape in zip(inputs.split(","), shapes, strict=True):
-        long = {index: length for index, length in zip(term, shape, strict=True) if length != 1}
-        terms.append("".join(long))
-        lengths |= long
-    kept = "".join(index for index in output if index in lengths)
-    return f"{','.join(terms)}->{kept}", tuple(lengths.get(index, 1) for index in output)
 
 
 def thinned(values: Array, count: int = GLIMPSE) -> Array:

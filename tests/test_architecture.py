@@ -14,7 +14,7 @@ LAYERS = [
     {"core"},
     {"settings"},
     {"shape_settings"},
-    {"durations", "text", "parallel", "progress"},
+    {"durations", "text", "parallel", "progress", "contraction"},
     {"errors", "limits", "arrays", "__init__"},
 ]
 CORE_LAYERS = [

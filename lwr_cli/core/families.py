@@ -15,6 +15,7 @@ TINY = 1e-300  # stands for 0 in a logarithm that is then multiplied by 0
 LARGEST_LOG = 300  # the square of its exponential still fits in a double
 LARGEST_LOG_RATE = 680  # a far row can have a huge rate and next to no weight
 ANSCOMBE = 3 / 8  # added to a count, it gives the square root the most even variance
+NO_VALUE = np.zeros(())
 
 type Transform = Callable[[Array], Array]
 
@@ -22,7 +23,7 @@ type Transform = Callable[[Array], Array]
 class Loss(NamedTuple):
     """Minus the log-likelihood of each row, as a function of its linear predictor."""
 
-    value: Array
+    value: Array  # 0 unless it is asked for
     descent: Array  # minus the first derivative: w (y - mean)
     curvature: Array  # the second derivative: w times the variance
 
@@ -32,7 +33,7 @@ class Family:
     link: Transform  # mean -> linear predictor
     mean: Transform  # linear predictor -> mean
     variance: Transform  # of one row, given its mean; also d mean / d linear predictor
-    loss: Callable[[Array, Array, Array], Loss]  # of (linear predictor, w, w·y)
+    loss: Callable[[Array, Array, Array, bool], Loss]  # of (linear predictor, w, w·y, with value)
     deviance: Callable[[Array, Array], Array]  # of (y, mean)
     stabilise: Transform  # gives y about the same noise at every mean
     unstabilise: Transform
@@ -56,23 +57,32 @@ def _entropy(y: Array, mean: Array) -> Array:
     return np.asarray(y * np.log(np.maximum(y, TINY) / np.maximum(mean, LEAST_MEAN)))
 
 
-def _squared_loss(linear: Array, w: Array, wy: Array) -> Loss:
+def _squared_loss(linear: Array, w: Array, wy: Array, with_value: bool) -> Loss:
     return Loss((w * linear / 2 - wy) * linear, wy - w * linear, w * np.ones_like(linear))
 
 
-def _binomial_loss(linear: Array, trials: Array, events: Array) -> Loss:
+def _binomial_loss(linear: Array, trials: Array, events: Array, with_value: bool) -> Loss:
     # Both tails keep their relative precision, so separated classes do not look converged.
-    odds = np.exp(linear.clip(-LARGEST_LOG, LARGEST_LOG))
-    against = 1 / (1 + odds)
-    expected = trials * odds * against
-    value = trials * np.maximum(-np.log(against), linear) - events * linear
-    descent = (events - (trials - events) * odds) * against
-    return Loss(value, descent, expected * against)
+    odds = linear.clip(-LARGEST_LOG, LARGEST_LOG)
+    np.exp(odds, out=odds)
+    against = odds + 1
+    np.divide(1, against, out=against)
+    descent = odds * (events - trials)
+    descent += events
+    descent *= against
+    curvature = np.multiply(odds, trials, out=odds)
+    curvature *= against
+    curvature *= against
+    value = NO_VALUE
+    if with_value:
+        value = trials * np.maximum(-np.log(against), linear) - events * linear
+    return Loss(value, descent, curvature)
 
 
-def _poisson_loss(linear: Array, w: Array, counts: Array) -> Loss:
+def _poisson_loss(linear: Array, w: Array, counts: Array, with_value: bool) -> Loss:
     expected = w * np.exp(linear.clip(-LARGEST_LOG, LARGEST_LOG_RATE))
-    return Loss(expected - counts * linear, counts - expected, expected)
+    value = expected - counts * linear if with_value else NO_VALUE
+    return Loss(value, counts - expected, expected)
 
 
 LEAST_SQUARES = Family(

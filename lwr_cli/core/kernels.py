@@ -1,15 +1,15 @@
 """The kernels, as functions of u², where u is a row's distance from the query in bandwidths."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, replace
+from functools import cache, partial
 
 import numpy as np
 
 from lwr_cli.arrays import Array
 
 HORIZON = 35.0  # where the Gaussian is 1e-266: much less would not fit in a double
-AT_HORIZON = np.exp(np.full(1, -(HORIZON**2) / 2))
+NEAR_HORIZON = 7.0  # where it is 2e-11, which is far enough for a trial
 
 
 @dataclass(frozen=True)
@@ -40,18 +40,24 @@ def weight_at(kernel: Kernel, distance: float) -> float:
     return float(kernel.weigh(np.full(1, distance**2.0))[0])
 
 
-def _gaussian(squared: Array) -> Array:
+def _gaussian(squared: Array, horizon: float = HORIZON) -> Array:
     """exp(-u² / 2)"""
-    np.minimum(squared, HORIZON**2, out=squared)  # subnormal numbers are slow
+    squared.clip(0, horizon**2, out=squared)  # subnormal numbers are slow
     squared *= -0.5
     np.exp(squared, out=squared)
-    squared -= AT_HORIZON  # so that rows past it have no weight, however large their rate
+    squared -= _at(horizon)  # so that rows past it have no weight, however large their rate
     return squared
+
+
+@cache
+def _at(horizon: float) -> Array:
+    """From an array, as the weights are, so that it is rounded as they are."""
+    return np.exp(np.full(1, -(horizon**2) / 2))
 
 
 def _tricube(squared: Array) -> Array:
     """(1 - u³)³"""
-    np.clip(squared, 0, 1, out=squared)
+    squared.clip(0, 1, out=squared)
     base = np.sqrt(squared)
     base *= squared
     np.subtract(1, base, out=base)
@@ -62,13 +68,19 @@ def _tricube(squared: Array) -> Array:
 
 def _epanechnikov(squared: Array) -> Array:
     """1 - u²"""
-    np.minimum(squared, 1, out=squared)
+    squared.clip(0, 1, out=squared)
     np.subtract(1, squared, out=squared)
     return squared
 
 
 GAUSSIAN = Kernel(
     "gaussian", _gaussian, kinks=(), reach=8, horizon=HORIZON, bandwidths_in_radius=2.5
+)
+NEAR_GAUSSIAN = replace(
+    GAUSSIAN,
+    weigh=partial(_gaussian, horizon=NEAR_HORIZON),
+    reach=NEAR_HORIZON - 1,
+    horizon=NEAR_HORIZON,
 )
 TRICUBE = Kernel("tricube", _tricube, kinks=(-1, 0, 1))
 EPANECHNIKOV = Kernel("epanechnikov", _epanechnikov, kinks=(-1, 1))

@@ -17,7 +17,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lwr_cli.arrays import Array, einsum
+from lwr_cli.arrays import Array
+from lwr_cli.contraction import einsum
 from lwr_cli.core.kernels import GAUSSIAN, Kernel
 
 type Terms = tuple[tuple[int, ...], ...]  # each lists its factors: () is 1, and (0, 0, 1) is x₀²x₁
@@ -76,11 +77,15 @@ def weigh(
 
 
 def solve(frame: Frame, w: Array, wy: Array) -> Solution:
-    """Two sums over the rows, then the equation. A row enters only through its own weight w and
-    through w·y, both (b, r), so one row can stand for many."""
-    gram = einsum("ibr,bqr,jbr->ijbq", frame.design, frame.weights, frame.design * w)
+    return normal_equation(*sums(frame, w, wy))
+
+
+def sums(frame: Frame, w: Array, wy: Array) -> tuple[Array, Array]:
+    """XᵀWX and XᵀWy. A row enters only through its own weight w and through w·y, both (b, r), so
+    one row can stand for many."""
+    gram = einsum("ibr,jbr,br,bqr->ijbq", frame.design, frame.design, w, frame.weights)
     moments = einsum("ibr,bqr->ibq", frame.design * wy, frame.weights)
-    return normal_equation(gram, moments)
+    return gram, moments
 
 
 def evaluate(coefficients: Array, probe: Array) -> Array:
@@ -111,7 +116,7 @@ def monomials(x: Array, terms: Terms) -> Array:
 
 def at_rows(coefficients: Array, design: Array) -> Array:
     """Each query's polynomial at every row of its block."""
-    return einsum("ibr,ibq->bqr", design, coefficients)
+    return einsum("ibq,ibr->bqr", coefficients, design)
 
 
 def normal_equation(gram: Array, moments: Array) -> Solution:

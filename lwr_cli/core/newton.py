@@ -7,26 +7,47 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lwr_cli.arrays import Array, einsum
+from lwr_cli.arrays import Array
+from lwr_cli.contraction import einsum
 from lwr_cli.core import lwr
-from lwr_cli.core.families import LEAST_MEAN, SATURATED, Family, Loss
+from lwr_cli.core.families import AT_LIMIT, LEAST_MEAN, SATURATED, Family, Loss
 from lwr_cli.core.lwr import Frame, Solution
 from lwr_cli.parallel import over_chunks
 
 MAX_ITERATIONS = 100  # a maximum takes about 6, and a limit about 30
-ARRIVED = 1e-9  # after a step this short, the next would be about its square
 LOSS_ROUNDING = 1e-12  # a loss that rises by less than this share has not risen
 LONGEST_STEP = 4  # beyond the coefficients' own size; the loss cannot see harm to light rows
 RETREAT = 4  # a refused step is cut by this factor: an exponential punishes any excess
-NO_GAIN = 1e-13  # a step that gains less than this share of the information gains nothing
 NO_CURVATURE = 1e-9  # a term left with less than this share of its information has none
 STILL = 1e-6  # a linear predictor that moves less than this in a step has stopped
 AMONG_ROWS = 30  # a query's squared distance from the weighted rows, in their standard deviations
 BEYOND_ROWS = 1e8  # this far, rows of next to no weight would pick the bound, so there is none
 NEARLY = 1e-7  # a mean with less variance is well within the promised accuracy of its bound
 SURE = 40  # a linear predictor whose mean is 0 or 1 to the last digit
+
+# These only save time.
+SAFE_STEP = 0.1  # a shorter one cannot overshoot far, so the loss's value is not needed
+LED_QUERIES = 8  # in a block, from which one of them first finds a start for the rest,
+LED_ROWS = 1000  # if it has so many rows,
+NEIGHBOURLY = 0.5  # and their terms are this small on average
+MOST_NEEDED = 0.8  # past this share of the queries, picking them out takes longer than the rest do
 CHUNK_PAIRS = 2**15  # of queries and rows, so that a loss's many arrays stay in the cache
-LEAST_CHUNK_ROWS = 2**9  # shorter rows spend their time in numpy's outer loop
+LEAST_CHUNK_ROWS = 2**8  # shorter rows spend their time in numpy's outer loop
+
+
+class Effort(NamedTuple):
+    """When to stop."""
+
+    steps: int
+    no_gain: float  # a step that gains less than this share of the information gains nothing
+    arrived: float  # after a step this short, the next would be about its square
+    moved: float  # the same for its effect at the query alone
+    saturated: float  # a mean with less variance, on its way to a bound, has got there
+
+
+EXACT = Effort(MAX_ITERATIONS, no_gain=1e-13, arrived=1e-9, moved=np.inf, saturated=SATURATED)
+# For a trial or a start.
+ROUGH = Effort(steps=25, no_gain=1e-5, arrived=np.inf, moved=1e-2, saturated=AT_LIMIT)
 
 
 class Maximum(NamedTuple):
@@ -45,22 +66,21 @@ class Maximum(NamedTuple):
         return cls(plain.coefficients, plain.inverse, plain)
 
 
-def maximise(frame: Frame, w: Array, wy: Array, family: Family) -> Maximum:
+def maximise(frame: Frame, w: Array, wy: Array, family: Family, is_rough: bool = False) -> Maximum:
+    effort = ROUGH if is_rough else EXACT
     plain = lwr.solve(frame, w, wy)
     if family.is_linear:
         return Maximum.of_least_squares(plain)
-    climb = _Climb(plain, frame.probe, family)
-    iterations = 0
-    while climb.active.any() and iterations < MAX_ITERATIONS:
-        if iterations:
-            climb.advance(_total_loss(frame, w, wy, family, climb.best + climb.step, climb.active))
-        else:
-            climb.advance(_flat_loss(plain, family, climb.best[0]))
-        iterations += 1
-    converged = ~climb.active | climb.is_nearly_at_bound()
-    return Maximum(
-        climb.best, climb.sound_inverse, plain, converged, climb.unbounded, climb.runoff, iterations
-    )
+    climb = _Climb(plain, frame.probe, family, effort)
+    loss = _flat_loss(plain, family, climb.best[0])
+    if _are_neighbours(frame):
+        loss = climb.start_if_better(*_from_the_middle(frame, w, wy, family), loss)
+    climb.advance(loss)
+    while climb.active.any() and climb.steps < effort.steps:
+        climb.advance(_total_loss(frame, w, wy, family, climb))
+    converged = ~climb.active | climb.is_nearly_at_bound() | is_rough
+    limits = climb.unbounded, climb.runoff
+    return Maximum(climb.best, climb.sound_inverse, plain, converged, *limits, climb.steps)
 
 
 def squared_remoteness(plain: Solution, probe: Array) -> Array:
@@ -69,13 +89,23 @@ def squared_remoteness(plain: Solution, probe: Array) -> Array:
     return np.asarray(np.abs(influence * plain.gram[0, 0]))
 
 
+def _are_neighbours(frame: Frame) -> bool:
+    """Whether a block's queries are so near each other, and so costly, that one should lead."""
+    _, queries, rows = frame.weights.shape
+    if queries < LED_QUERIES or rows < LED_ROWS:
+        return False
+    return bool(np.abs(frame.probe[1:]).mean() < NEIGHBOURLY)
+
+
 class _Climb:
     """The best coefficients so far at each query, and the step to try next."""
 
-    def __init__(self, plain: Solution, probe: Array, family: Family) -> None:
+    def __init__(self, plain: Solution, probe: Array, family: Family, effort: Effort) -> None:
         """Start from the flat fit at the local mean."""
         self.probe = probe
         self.family = family
+        self.effort = effort
+        self.steps = 0
         self.total_weight = plain.gram[0, 0]
         mean = plain.moments[0] / self.total_weight
         self.information = family.variance(mean) * plain.pivots
@@ -91,6 +121,12 @@ class _Climb:
         self.inverse = plain.inverse
         self.sound_inverse = plain.inverse
         self.remoteness = squared_remoteness(plain, probe)
+
+    def start_if_better(self, start: Array, loss: Loss, flat: Loss) -> Loss:
+        """Start there if its `loss` is below that of the `flat` fit, and give the lesser."""
+        is_better = self.active & (loss.value < flat.value)
+        self.best = np.where(is_better, start, self.best)
+        return Loss(*(np.where(is_better, *pair) for pair in zip(loss, flat, strict=True)))
 
     def advance(self, loss: Loss) -> None:
         """Take the step if it helps, given the `loss` after it, and else shorten it."""
@@ -111,11 +147,13 @@ class _Climb:
 
         gain = lwr.evaluate(move, loss.descent) / self.information[0]
         self._keep_if_sound(taken, gain, newton)
-        is_level = taken & (gain < NO_GAIN)
-        arrived = is_level & (length < ARRIVED * (1 + largest))
+        is_level = taken & (gain < self.effort.no_gain)
+        arrived = is_level & (length < self.effort.arrived * (1 + largest))
+        arrived &= np.abs(lwr.evaluate(move, self.probe)) < self.effort.moved
         self.best = np.where(arrived, self.best + move, self.best)
         self.active &= ~arrived
         self._stop_at_limits(taken, is_level, newton)
+        self.steps += 1
 
     def is_nearly_at_bound(self) -> Array:
         """Light rows may never settle, while the fit among the heavy ones has nowhere to go."""
@@ -146,7 +184,8 @@ class _Climb:
         limit = np.where(self.remoteness < BEYOND_ROWS, np.copysign(np.inf, change), np.nan)
         self.runoff = np.where(runs_off, limit, self.runoff)
         # Among the rows a fit does not come back from its bound, so it need not wait for that.
-        is_saturated = self.family.variance(self.family.mean(linear)) < SATURATED
+        is_saturated = self.family.variance(self.family.mean(linear)) < self.effort.saturated
+        is_saturated &= self.steps > 0  # a neighbour's start may lie too far out
         has_run_off = taken & is_saturated & (linear * change > 0) & (self.remoteness < AMONG_ROWS)
         self.unbounded |= is_flat | has_run_off
         self.active &= ~self.unbounded
@@ -156,31 +195,49 @@ def _flat_loss(plain: Solution, family: Family, linear: Array) -> Loss:
     """A flat fit is the same at every row, so the sums of least squares give its loss."""
     mean = family.mean(linear)
     return Loss(
-        family.loss(linear, plain.gram[0, 0], plain.moments[0]).value,
+        family.loss(linear, plain.gram[0, 0], plain.moments[0], True).value,
         plain.moments - mean * plain.gram[0],
         family.variance(mean) * plain.gram,
     )
 
 
-def _total_loss(
-    frame: Frame, w: Array, wy: Array, family: Family, coefficients: Array, needed: Array
-) -> Loss:
-    """The rows' losses summed under the kernel, with the derivatives in the coefficients. Most
-    queries finish early, so only the `needed` ones are sure to be filled in."""
+def _from_the_middle(frame: Frame, w: Array, wy: Array, family: Family) -> tuple[Array, Loss]:
+    """The maximum at each block's middle query, and the loss that it gives all of the block's. They
+    share one polynomial, so each row's loss is found once."""
+    middle = slice(half := frame.weights.shape[1] // 2, half + 1)
+    alone = Frame(frame.weights[:, middle], frame.design, frame.probe[..., middle])
+    start = maximise(alone, w, wy, family, is_rough=True).coefficients
+    loss = family.loss(lwr.at_rows(start, frame.design)[:, 0], w, wy, True)
+    curvature, descent = lwr.sums(frame, loss.curvature, loss.descent)
+    return start, Loss(einsum("br,bqr->bq", loss.value, frame.weights), descent, curvature)
+
+
+def _total_loss(frame: Frame, w: Array, wy: Array, family: Family, climb: _Climb) -> Loss:
+    """After the climb's next step: the rows' losses summed under the kernel, with the derivatives
+    in the coefficients. Most queries finish early, so only the active ones are sure to be there."""
+    needed = climb.active
     blocks = np.flatnonzero(needed.any(axis=1))
     needed_first = np.argsort(~needed[blocks], axis=1)
     queries = needed_first[:, : needed.sum(axis=1).max()]
-    chosen = blocks[:, None], queries
+    chosen: tuple[Array | slice, ...] = blocks[:, None], queries
+    if queries.size > MOST_NEEDED * needed.size:
+        chosen = slice(None), slice(None)
+        blocks = np.arange(len(needed))
+    coefficients = (climb.best + climb.step)[:, *chosen]
+    with_value = bool(np.abs(climb.step[:, needed]).max() > SAFE_STEP)
 
     def over_rows(rows: slice) -> Loss:
         design = frame.design[:, blocks, rows]
         weights = frame.weights[*chosen, rows]
-        linear = lwr.at_rows(coefficients[:, *chosen], design)
-        loss = family.loss(linear, w[blocks, None, rows], wy[blocks, None, rows])
+        linear = lwr.at_rows(coefficients, design)
+        loads = w[blocks, None, rows], wy[blocks, None, rows]
+        value, descent, curvature = family.loss(linear, *loads, with_value)
+        descent *= weights
+        curvature *= weights
         return Loss(
-            np.einsum("bqr,bqr->bq", weights, loss.value),
-            einsum("bqr,ibr->ibq", weights * loss.descent, design),
-            einsum("bqr,ibr,jbr->ijbq", weights * loss.curvature, design, design),
+            np.vecdot(weights, value) if with_value else value,
+            einsum("ibr,bqr->ibq", design, descent),
+            einsum("ibr,jbr,br,bqr->ijbq", design, design, np.ones(()), curvature),
         )
 
     terms = len(coefficients)
@@ -189,8 +246,8 @@ def _total_loss(
         np.zeros((terms, *needed.shape)),
         np.zeros((terms, terms, *needed.shape)),
     )
-    length = max(LEAST_CHUNK_ROWS, CHUNK_PAIRS // queries.size)
+    length = max(LEAST_CHUNK_ROWS, CHUNK_PAIRS // coefficients[0].size)
     parts = zip(*over_chunks(over_rows, w.shape[1], length), strict=True)
     for whole, pieces in zip(total, parts, strict=True):
         whole[..., *chosen] = sum(pieces)
-    return total
+    return total if with_value else total._replace(value=climb.least_loss)

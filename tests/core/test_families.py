@@ -98,7 +98,7 @@ def test_a_far_row_does_not_move_the_rates():
 
 
 def test_a_fit_that_did_not_converge_is_not_passed_off(monkeypatch):
-    monkeypatch.setattr(newton, "MAX_ITERATIONS", 1)
+    monkeypatch.setattr(newton, "EXACT", newton.EXACT._replace(steps=1))
     x, y = make(family="binomial")
     model = fit(x, y, tau=0.5, family="binomial")
     assert_close(model.fitted, oracle.fit(x, y, tau=0.5, degree=0), y)

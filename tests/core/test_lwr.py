@@ -24,7 +24,7 @@ def test_an_undetermined_term_is_dropped():
 
 
 @pytest.mark.parametrize("rows", [5, 50_000])
-@pytest.mark.parametrize("step", ["weigh", "solve", "normal_equation", "evaluate"])
+@pytest.mark.parametrize("step", ["weigh", "sums", "normal_equation", "evaluate"])
 def test_production_takes_each_of_its_steps(rows, step, monkeypatch):
     def stop(*_):
         raise InterruptedError

@@ -1,14 +1,20 @@
 """Solves one batch of blocks by the steps of `lwr`, and keeps the evidence for trusting it."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from lwr_cli.arrays import Array, einsum
+from lwr_cli.arrays import Array
+from lwr_cli.contraction import einsum
 from lwr_cli.core import lwr, newton
 from lwr_cli.core.engine.estimates import Polynomials, Wanted, slope_probes
 from lwr_cli.core.engine.problem import Problem, noise_columns
 from lwr_cli.core.families import LARGEST_LOG, Family
+from lwr_cli.core.newton import Maximum
+
+RUN_PAIRS = 2**17  # of queries and rows, whose weights then stay in the cache
+LEAST_RUN = 2**9  # rows, over which the work on the queries is spread
 
 
 @dataclass(frozen=True)
@@ -20,13 +26,22 @@ class Layout:
     unit: Array  # (a, b, 1): the length that is 1 in the terms
     term_scales: Array | float = 1.0  # (i, b, 1): what each term has been divided by
     peak: Array | float = 1.0  # (b, 1): the weight that the frame gives at the query itself
+    rows: slice = field(default=slice(None))  # those of the batch that the frame holds
 
 
-def lay_out(problem: Problem, rows: Array, queries: Array, bandwidths: Array) -> Layout:
+def lay_out(problem: Problem, rows: Array, queries: Array, bandwidths: Array) -> Iterator[Layout]:
     """rows (a, b, r), and the queries with their bandwidths (a, b, q)."""
     unit = unit_of(problem, bandwidths)
-    frame = lwr.weigh(rows, queries, bandwidths, unit, problem.kernel, problem.terms)
-    return Layout(frame, slope_probes(frame.probe, problem.terms, unit), unit)
+    count = rows.shape[-1]
+    length = max(LEAST_RUN, RUN_PAIRS // queries[0].size) if problem.family.is_linear else count
+    runs = max(1, count // length)
+    slopes = None
+    for run in range(runs):
+        part = slice(run * count // runs, (run + 1) * count // runs)
+        frame = lwr.weigh(rows[..., part], queries, bandwidths, unit, problem.kernel, problem.terms)
+        if slopes is None:
+            slopes = slope_probes(frame.probe, problem.terms, unit)
+        yield Layout(frame, slopes, unit, rows=part)
 
 
 def unit_of(problem: Problem, bandwidths: Array) -> Array:
@@ -35,23 +50,44 @@ def unit_of(problem: Problem, bandwidths: Array) -> Array:
     return np.asarray(np.minimum(widest, problem.extent[:, None, None]))
 
 
-def solve(layout: Layout, loads: Array, family: Family, wanted: Wanted) -> Polynomials:
-    """loads (k, b, r)"""
-    frame = layout.frame
-    maximum = newton.maximise(frame, loads[0], loads[1], family)
-    noise = noise_products(frame, maximum.coefficients, loads, family) if wanted.variance else None
+def solve(
+    problem: Problem, layouts: Iterable[Layout], loads: Array, wanted: Wanted
+) -> tuple[Layout, Polynomials]:
+    """loads (k, b, r). One of the layouts is given back, for what they say of the queries."""
+    family = problem.family
+    if family.is_linear:
+        layout, maximum, noise = _least_squares(layouts, loads, wanted.variance)
+    else:
+        (layout,) = layouts
+        maximum = newton.maximise(layout.frame, loads[0], loads[1], family, problem.is_rough)
+        noise = likelihood_noise(layout.frame, maximum, loads, family) if wanted.variance else None
     slopes = layout.slope_probes if wanted.slope else None
-    return Polynomials(maximum, family, frame.probe, slopes, noise, layout.peak)
+    return layout, Polynomials(maximum, family, layout.frame.probe, slopes, noise, layout.peak)
 
 
-def noise_products(frame: lwr.Frame, coefficients: Array, loads: Array, family: Family) -> Array:
+def _least_squares(
+    layouts: Iterable[Layout], loads: Array, with_noise: bool
+) -> tuple[Layout, Maximum, Array | None]:
+    """It needs only sums over the rows, so it can take them a run at a time."""
+    totals: list[Array] = []
+    for layout in layouts:
+        carried = loads[..., layout.rows]
+        sums = [*lwr.sums(layout.frame, carried[0], carried[1])]
+        if with_noise:
+            sums.append(_noise_products(layout.frame, np.square(layout.frame.weights), carried))
+        totals = list(map(np.add, totals, sums)) if totals else sums
+    maximum = Maximum.of_least_squares(lwr.normal_equation(*totals[:2]))
+    return layout, maximum, totals[2] if with_noise else None
+
+
+def likelihood_noise(frame: lwr.Frame, maximum: Maximum, loads: Array, family: Family) -> Array:
     """Xᵀ W² V X for each of the noise's loads, where V is the family's variance at the rows."""
+    linear = lwr.at_rows(maximum.coefficients, frame.design)
+    variances = family.variance(family.mean(np.minimum(linear, LARGEST_LOG)))
+    return _noise_products(frame, np.square(frame.weights) * variances, loads)
+
+
+def _noise_products(frame: lwr.Frame, weights: Array, loads: Array) -> Array:
     design = frame.design
-    weights = np.square(frame.weights)
-    if not family.is_linear:
-        linear = lwr.at_rows(coefficients, design)
-        weights *= family.variance(family.mean(np.minimum(linear, LARGEST_LOG)))
-    products = [
-        einsum("bqr,ibr,jbr->ijbq", weights, design * w, design) for w in noise_columns(loads)
-    ]
-    return np.array(products)
+    columns = noise_columns(loads)
+    return np.array([einsum("ibr,jbr,br,bqr->ijbq", design, design, w, weights) for w in columns])

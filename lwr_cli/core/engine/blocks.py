@@ -1,5 +1,6 @@
 """Groups nearby queries into blocks that share their rows, and blocks into batches."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,11 @@ from lwr_cli.core.engine.points import in_runs
 from lwr_cli.core.engine.problem import Problem
 from lwr_cli.core.engine.tree import NO_CELL, TOP_CELLS, Regions, Tree
 
-BLOCK_QUERIES = 16  # for each predictor, where blocks are cut by count alone
+# Where blocks are cut by count alone.
+BLOCK_QUERIES = 16  # for each predictor, at the least
+MOST_BLOCK_QUERIES = 512  # where each has many rows, whose terms are then made less often
+LEAST_BLOCKS = 4  # for the threads to share
+CORE_BANDWIDTHS = 4  # the width of the box whose rows count as a query's own
 
 # With one predictor, a block ends at the first of these. Longer ones would share too few rows.
 MOST_QUERIES = 32
@@ -20,7 +25,8 @@ MOST_BANDWIDTHS = 512  # moved, after which distances from its centre lose digit
 STRETCH_COST = 4  # a change of bandwidth counts as this many times the same move
 
 BATCH_NUMBERS = 3 * 2**18  # in a batch's largest arrays: smaller ones spend their time in Python
-BLOCK_NUMBERS = 2**22  # the same for a lone block, for the memory
+NEWTON_BATCH = 4  # times as many, as each of its steps has its own time in Python
+BLOCK_NUMBERS = 2**22  # for a lone block, for the memory; least squares takes its rows in runs
 NUMBERS_A_ROW = 8  # besides its weights and terms: its x, its loads and their temporaries
 SEARCH_PAIRS = 2**20  # of block and cell in one search, for the memory
 TRIAL_BLOCKS = 16  # searched first, to tell how many cells a block needs
@@ -48,6 +54,8 @@ class Blocks:
     def __init__(self, problem: Problem, tree: Tree, needs: Needs) -> None:
         self.tree = tree
         self.terms = len(problem.terms)
+        self.is_linear = problem.family.is_linear
+        self.most_numbers = BATCH_NUMBERS * (1 if self.is_linear else NEWTON_BATCH)
         bandwidths = problem.bandwidths
         kinks = problem.x[0] + np.outer(needs.kinks if problem.axes == 1 else (), bandwidths[0])
         self.order, self.starts = _arrange(problem, kinks, needs.alone)
@@ -61,7 +69,12 @@ class Blocks:
         cell = needs.cell * problem.smooth_length(narrowest)[0] * (problem.axes == 1)
         groups = problem.queries.groups
         group = np.zeros_like(self.starts) if groups is None else groups[self.starts]
-        self.regions = Regions(self._bounds(problem.x), reach, around_kinks, cell, group)
+        box = self._bounds(problem.x)
+        # A steep likelihood needs fine cells where it turns. Unless that is near the query, the fit
+        # there is at its bound. Queries crowd where it is steep, so their spacing sets the width.
+        spacing = (box[1, 0] - box[0, 0]) / self.lengths
+        finest = cell if self.is_linear else np.minimum(spacing, cell)
+        self.regions = Regions(box, reach, around_kinks, cell, finest, group)
 
     def _bounds(self, values: Array) -> Array:
         values = values.take(self.order, axis=-1)
@@ -96,7 +109,7 @@ class Blocks:
             is_filling = np.arange(listed.shape[1]) >= counts[chosen, None]
             filled = np.where(is_filling, NO_CELL, cells[listed])
             queries = self.order[_padded(self.starts[part[chosen]], lengths[chosen])]
-            pieces = min(queries.shape[1], 1 + numbers // BLOCK_NUMBERS)
+            pieces = 1 if self.is_linear else min(queries.shape[1], 1 + numbers // BLOCK_NUMBERS)
             for piece in np.array_split(queries, pieces, axis=1):
                 batches.append(Batch(piece, filled, widths[listed].max(axis=1)))
         return batches
@@ -104,12 +117,13 @@ class Blocks:
     def _fitting(self, waiting: Array, lengths: Array, counts: Array) -> tuple[int, int]:
         """How many of the waiting blocks fit in a batch, and the numbers that each then takes."""
         first = waiting[0]
-        candidates = waiting[: 1 + BATCH_NUMBERS // self._numbers(lengths[first], counts[first])]
+        at_most = 1 + self.most_numbers // self._numbers(lengths[first], counts[first])
+        candidates = waiting[:at_most]
         longest = np.maximum.accumulate(lengths[candidates])
         most_cells = np.maximum.accumulate(counts[candidates])
         numbers = self._numbers(longest, most_cells)
         totals = numbers * np.arange(1, len(numbers) + 1)
-        fitting = max(1, int(np.searchsorted(totals, BATCH_NUMBERS)))
+        fitting = max(1, int(np.searchsorted(totals, self.most_numbers)))
         return fitting, int(numbers[fitting - 1])
 
     def _numbers(self, queries: Array, cells: Array) -> Array:
@@ -122,6 +136,16 @@ def _padded(starts: Array, lengths: Array) -> Array:
     return np.asarray(starts[:, None] + np.minimum(np.arange(lengths.max()), lengths[:, None] - 1))
 
 
+def _block_length(problem: Problem) -> int:
+    least = BLOCK_QUERIES * problem.axes
+    if problem.is_grouped or not problem.family.is_linear:  # Newton's method wants them close
+        return least
+    box = CORE_BANDWIDTHS * problem.narrowest / problem.kernel.gaussian_tau
+    neighbours = len(problem.rows) * np.fmin(box / problem.rows.occupied, 1).prod()
+    most = min(MOST_BLOCK_QUERIES, math.ceil(len(problem.queries) / LEAST_BLOCKS))
+    return max(least, min(int(2 * np.sqrt(neighbours)), most))
+
+
 def _arrange(problem: Problem, kinks: Array, alone: bool) -> tuple[Array, Array]:
     """An order of the queries, and where in it each block starts."""
     order = np.arange(len(problem.queries))
@@ -129,7 +153,7 @@ def _arrange(problem: Problem, kinks: Array, alone: bool) -> tuple[Array, Array]
         return order, order
     if problem.axes > 1 or problem.is_grouped:
         x = problem.x / problem.scale[:, None]
-        return in_runs(x, problem.queries.groups, BLOCK_QUERIES * problem.axes)
+        return in_runs(x, problem.queries.groups, _block_length(problem))
     x = problem.x[0]
     bandwidths = problem.bandwidths[0]
     rows_below = np.searchsorted(problem.rows.distinct.x[0], kinks if len(kinks) else x[None])

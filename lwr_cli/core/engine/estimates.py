@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lwr_cli.arrays import Array, einsum
+from lwr_cli.arrays import Array
+from lwr_cli.contraction import einsum
 from lwr_cli.core import lwr
 from lwr_cli.core.families import SATURATED, Family
 from lwr_cli.core.newton import Maximum
@@ -167,6 +168,6 @@ def _derivatives(terms: lwr.Terms, axes: int) -> Array:
 
 
 def _times(matrices: Array, vectors: Array) -> Array:
-    is_shared = matrices.shape[-1] < vectors.shape[-1]  # then it is one large product
-    contract = einsum if is_shared else np.einsum
-    return np.asarray(contract("ijbq,jbq->ibq", matrices, vectors))
+    if matrices.shape[-1] < vectors.shape[-1]:  # the queries share it, so it is one large product
+        return einsum("ijb,jbq->ibq", matrices[..., 0], vectors)
+    return np.asarray(np.einsum("ijbq,jbq->ibq", matrices, vectors))

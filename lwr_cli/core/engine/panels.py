@@ -134,6 +134,7 @@ class Panels:
         return estimates
 
     def _meets_nodes(self, misses: Array, values: Array, loads: Loads, wanted: Wanted) -> Array:
+        misses = misses / self.problem.slack
         factors = wanted.factors
         others = [0, *range(factors.stop, len(values))]
         scales = loads.y_scale / np.append(1, self.lengths)[: len(others)]
@@ -142,7 +143,8 @@ class Panels:
         if wanted.variance:
             floors[-1] = 1 / len(loads.rows)  # the norm takes no account of weights
         is_met = trust.panel_meets_fit(misses[others], values[others], scales)
-        is_met &= trust.panel_meets_factors(misses[factors], values[factors], floors)
+        is_at_limit = self.problem.family.is_at_limit(values[0]).all(axis=-1)  # they mean nothing
+        is_met &= trust.panel_meets_factors(misses[factors], values[factors], floors) | is_at_limit
         return is_met
 
     def _members(self, of_panels: Array) -> Array:

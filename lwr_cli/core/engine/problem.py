@@ -13,8 +13,10 @@ from lwr_cli.core.engine.estimates import Estimates, Wanted
 from lwr_cli.core.engine.lazy import Lazy
 from lwr_cli.core.engine.points import Derived, Points
 from lwr_cli.core.families import Family
-from lwr_cli.core.kernels import Kernel
+from lwr_cli.core.kernels import GAUSSIAN, NEAR_GAUSSIAN, Kernel
 from lwr_cli.core.lwr import FARTHEST, Terms
+
+ROUGH_SLACK = 1e4  # leaves three digits
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +31,9 @@ class Problem:
     extent: Array  # a typical length of the rows, along each axis
     narrowest: Array  # about the least bandwidth, along each axis
     is_repeated: bool  # it will be solved for many loads, so its plan keeps more
+    is_rough: bool  # three digits will do
     profile: Callable[[Array], Array] | None  # gives the stretch, if the queries do not hold it
+    is_left_over: bool = False  # a quicker plan has failed on these queries
 
     @classmethod
     def of(
@@ -41,6 +45,7 @@ class Problem:
         family: Family,
         terms: Terms,
         is_repeated: bool = False,
+        is_rough: bool = False,
     ) -> Problem:
         scale = bandwidth.scale
         narrowest = scale
@@ -48,8 +53,9 @@ class Problem:
             queries = Points(np.vstack([queries.x, bandwidth.stretch]), queries.groups)
             # Rounded, so that other queries can often use the same condensed rows.
             narrowest = scale * rounded(thinned(bandwidth.stretch).min(), 1)
+        kernel = NEAR_GAUSSIAN if is_rough and kernel is GAUSSIAN else kernel
         extent = np.maximum(rows.extent, (rows.high - rows.low) / FARTHEST)
-        inherited = extent, narrowest, is_repeated
+        inherited = extent, narrowest, is_repeated, is_rough
         return cls(rows, queries, scale, kernel, family, terms, *inherited, bandwidth.profile)
 
     def stretched(self) -> Problem:
@@ -64,7 +70,7 @@ class Problem:
     def rest(self, left: Array) -> Problem:
         """For the queries that one solve has `left`. With other loads it may leave others."""
         queries = self.queries if len(left) == len(self.queries) else self.queries.take(left)
-        return replace(self, queries=queries, is_repeated=False)
+        return replace(self, queries=queries, is_repeated=False, is_left_over=True)
 
     @property
     def axes(self) -> int:
@@ -73,6 +79,11 @@ class Problem:
     @property
     def degree(self) -> int:
         return len(self.terms[-1])
+
+    @property
+    def slack(self) -> float:
+        """Times the usual tolerances."""
+        return ROUGH_SLACK if self.is_rough else 1
 
     @property
     def is_stretched(self) -> bool:

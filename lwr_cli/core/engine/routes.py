@@ -38,10 +38,16 @@ def plan(problem: Problem) -> Plan:
     if lattice.suits(problem):
         planners.insert(0, lattice.Lattice)
         schemes = [tuning.ON_LATTICE]
-    planner = _in_panels(schemes, partial(Untied, planner=partial(Fallbacks, planners=planners)))
+    planner = _in_panels(schemes, partial(Untied, planner=partial(_in_turn, planners)))
     if problem.is_stretched and len(problem.queries) > SLAB_QUERIES:
         return Slabs(problem, SLAB_QUERIES, planner)
     return planner(problem)
+
+
+def _in_turn(planners: list[Planner], problem: Problem) -> Plan:
+    """A likelihood that is too steep for its panels is too steep for the bins as well."""
+    is_steep = problem.is_left_over and problem.axes == 1 and not problem.family.is_linear
+    return Fallbacks(problem, planners[-1:] if is_steep else planners)
 
 
 def _in_panels(schemes: list[Scheme], planner: Planner) -> Planner:
@@ -63,7 +69,7 @@ def _on_tree(problem: Problem) -> Plan:
     planners: list[Planner] = [Quick]
     if problem.axes == 1:
         planners.append(partial(Careful, is_raw=False))
-    elif not problem.kernel.is_compact:
+    elif problem.kernel.horizon > tuning.CUTOFF:
         planners.append(partial(Quick, cutoff=tuning.FAR_CUTOFF))
     return Fallbacks(problem, [*planners, partial(Careful, is_raw=True)])
 

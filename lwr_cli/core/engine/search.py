@@ -1,7 +1,7 @@
 """Solves queries in blocks, each on the rows that a tree finds in its reach."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import accumulate
 from typing import NamedTuple
@@ -31,7 +31,7 @@ class Cells(NamedTuple):
 
 class Step(NamedTuple):
     batch: Batch
-    layout: Layout | None = None  # if the plan keeps it
+    layouts: list[Layout] | None = None  # if the plan keeps them
 
 
 class _Search(ABC):
@@ -65,8 +65,8 @@ class _Search(ABC):
         problem = self.problem
         queries = step.batch.queries
         carried = self.tree.gather(table, step.batch.cells)
-        layout = step.layout or self._lay_out(step.batch, carried[0])
-        polynomials = batch.solve(layout, carried, problem.family, wanted)
+        layouts = step.layouts or self._lay_out(step.batch, carried[0])
+        layout, polynomials = batch.solve(problem, layouts, carried, wanted)
         evidence = Evidence(
             problem,
             polynomials,
@@ -76,7 +76,12 @@ class _Search(ABC):
             layout.term_scales,
         )
         cells = Cells(step.batch.widest[None, :, None], tuning.TREE_RESOLUTION)
-        return polynomials.read(wanted, self._trusted(evidence, cells, loads, carried[0]))
+        trusted = self._trusted(evidence, cells, loads, carried[0])
+        follows = trust.cells_resolve_link(evidence, *cells)
+        if (trusted & ~np.asarray(follows)).any():
+            is_condensed = step.batch.cells >= self.tree.leaves
+            follows |= trust.nodes_follow_link(evidence, layout.frame, carried[0], is_condensed)
+        return polynomials.read(wanted, trusted & (follows | (cells.widths[0] == 0)))
 
     def _geometry(self, of: Batch) -> tuple[Array, Array, Array]:
         """The rows, the queries and their bandwidths."""
@@ -84,7 +89,7 @@ class _Search(ABC):
         return rows, self.problem.x[:, of.queries], self.problem.bandwidths[:, of.queries]
 
     @abstractmethod
-    def _lay_out(self, of: Batch, w: Array) -> Layout:
+    def _lay_out(self, of: Batch, w: Array) -> Iterable[Layout]:
         """`w` (blocks, rows) are the rows' own weights."""
 
     @abstractmethod
@@ -115,7 +120,7 @@ class Quick(_Search):
         first = kept[0]
         totals = accumulate(self._numbers(step.batch) for step in first)
         fitting = [step.batch for step in first[: sum(total <= KEPT_NUMBERS for total in totals)]]
-        first[: len(fitting)] = map(Step, fitting, in_parallel(self._lay_out, fitting), strict=True)
+        first[: len(fitting)] = in_parallel(lambda of: Step(of, [*self._lay_out(of)]), fitting)
         return kept
 
     def _numbers(self, of: Batch) -> int:
@@ -125,13 +130,25 @@ class Quick(_Search):
     def _steps(self) -> Iterator[list[Step]]:
         return iter(self.kept) if self.kept else super()._steps()
 
-    def _lay_out(self, of: Batch, w: Array | None = None) -> Layout:
+    def _lay_out(self, of: Batch, w: Array | None = None) -> Iterable[Layout]:
         return batch.lay_out(self.problem, *self._geometry(of))
 
     def _trusted(self, evidence: Evidence, cells: Cells, loads: Loads, w: Array) -> Array:
-        trusted = trust.extrapolates_safely(evidence)
-        trusted &= trust.variance_keeps_digits(evidence, (cells.widths[0] > 0) | bool(self.bins))
-        trusted &= trust.is_near_its_centre(evidence)
+        trusted = trust.is_near_its_centre(evidence) & trust.extrapolates_safely(evidence)
+        if not self.problem.is_rough:
+            trusted &= self._has_six_digits(evidence, cells, loads)
+        if self.bins:
+            trusted &= trust.cells_resolve_link(evidence, *self.bins)
+        block_weight = w.sum(axis=-1, keepdims=True)
+        for widths, resolution in filter(None, [cells, self.bins]):
+            if widths.any():
+                is_faithful = _is_resolved(evidence, widths, resolution)
+                is_faithful &= trust.kernel_holds_weight(evidence, block_weight, resolution)
+                trusted &= is_faithful | (widths[0] == 0)
+        return trusted
+
+    def _has_six_digits(self, evidence: Evidence, cells: Cells, loads: Loads) -> Array:
+        trusted = trust.variance_keeps_digits(evidence, (cells.widths[0] > 0) | bool(self.bins))
         trusted &= trust.has_a_row_in_reach(evidence, loads)
         trusted &= trust.outweighs_strays(evidence, loads, self.cutoff)
         if not self.problem.family.is_linear:
@@ -140,12 +157,6 @@ class Quick(_Search):
             trusted &= trust.rate_is_gentle(evidence, self.cutoff)
         if self.bins and self.problem.kernel.kinks:
             trusted &= trust.outweighs_any_bin(evidence, loads)
-        block_weight = w.sum(axis=-1, keepdims=True)
-        for widths, resolution in filter(None, [cells, self.bins]):
-            if widths.any():
-                is_faithful = _is_resolved(evidence, widths, resolution)
-                is_faithful &= trust.kernel_holds_weight(evidence, block_weight, resolution)
-                trusted &= is_faithful | (widths[0] == 0)
         return trusted
 
 
@@ -165,19 +176,19 @@ class Careful(_Search):
         kinks = kernel.kinks or (-kernel.reach, kernel.reach)  # a row there decides if it has a fit
         super().__init__(problem, Needs(kernel.horizon, kinks, cell, alone=True))
 
-    def _lay_out(self, of: Batch, w: Array) -> Layout:
-        return careful.lay_out(self.problem, *self._geometry(of), w)
+    def _lay_out(self, of: Batch, w: Array) -> Iterable[Layout]:
+        return [careful.lay_out(self.problem, *self._geometry(of), w)]
 
     def _trusted(self, evidence: Evidence, cells: Cells, loads: Loads, w: Array) -> Array:
         trusted = trust.extrapolates_safely(evidence) & _is_resolved(evidence, *cells)
         if self.bins:
             trusted &= _is_resolved(evidence, *self.bins)
+            trusted &= trust.cells_resolve_link(evidence, *self.bins)
             return np.asarray(trusted & trust.has_a_row_in_reach(evidence, loads))
         return np.asarray(trusted | (cells.widths[0] == 0))
 
 
 def _is_resolved(evidence: Evidence, widths: Array, resolution: Resolution) -> Array:
     resolved = trust.cells_resolve_rows(evidence, widths, resolution)
-    resolved &= trust.cells_resolve_link(evidence, widths, resolution)
     resolved &= trust.has_digits(evidence.x, evidence.detail)
     return resolved

@@ -17,6 +17,7 @@ from lwr_cli.parallel import over_chunks
 
 NO_CELL = -1
 CHUNK_CELLS = 1024  # condensed at once: the powers of their rows stay in the cache
+GROWTH = 0.125  # a cell may be this share of its distance from the box
 TOP_CELLS = 16  # a search looks at so many sooner than it descends the levels above them
 
 
@@ -27,6 +28,7 @@ class Regions(NamedTuple):
     reach: Array  # (axes, blocks): it needs the rows this near the box
     kinks: Array  # (2, kinks, blocks): stretches in which it needs raw rows
     widest: Array  # (blocks,): the widest cell that it may take as pseudo-rows
+    finest: Array  # (blocks,): and the same near the box, from where they may grow
     group: Array  # (blocks,)
 
     def take(self, blocks: Array) -> Regions:
@@ -155,7 +157,7 @@ class Tree:
         gaps = np.maximum(np.maximum(low - regions.box[1], regions.box[0] - high), 0)
         is_near = np.square(gaps / regions.reach).sum(axis=0) <= 1
         is_smooth = ((high[0] < regions.kinks[0]) | (low[0] > regions.kinks[1])).all(axis=0)
-        is_smooth &= high[0] - low[0] < regions.widest
+        is_smooth &= high[0] - low[0] < (GROWTH * gaps[0]).clip(regions.finest, regions.widest)
         if self._groups:
             first, last = (ends[cell] for ends in self._groups)
             is_near &= (first <= regions.group) & (regions.group <= last)

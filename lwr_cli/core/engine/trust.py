@@ -5,7 +5,7 @@ Every public function here is a guard: it gives True where the error that it wat
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from lwr_cli.arrays import Array
 from lwr_cli.core import lwr, newton
 from lwr_cli.core.engine.estimates import Polynomials
 from lwr_cli.core.engine.problem import Loads, Problem
+from lwr_cli.core.families import LARGEST_LOG
 from lwr_cli.core.kernels import weight_at
 
 MOST_MAGNIFIED = 1e7  # a double's rounding, magnified so much, still leaves nine digits
@@ -24,6 +25,8 @@ OUTWEIGHS = 1e7  # what is left out may be at most one part in so many
 EDGE_ROUNDING = {"tricube": 1e-24, "epanechnikov": 1e-14}
 STEEPEST_RATE = 0.28  # a rate moves the weight's peak towards the cutoff, by at most this share
 LATTICE_SUPPORT = 2e-3  # a lattice errs by about 1e-9 of the weight under a kernel √2 times as wide
+LINK_TOLERANCE = 2e-7  # of the linear predictor; the error itself is a tenth of that or less
+LIMIT_TOLERANCE = 1e-3  # the same for a fit that is all but 0 or 1
 PANEL_TOLERANCE = 5e-8  # at the nodes; between them the error can be a few times more
 FACTOR_SLACK = 4  # an error in a variance is halved in its root, and averages out in df
 FACTOR_RANGE = 8  # within a panel; a dip to nothing between its nodes makes it 14 or more
@@ -167,6 +170,22 @@ def cells_resolve_link(evidence: Evidence, widths: Array, resolution: Resolution
     return np.asarray((evidence.detail >= blurred).all(axis=0))
 
 
+def nodes_follow_link(evidence: Evidence, frame: lwr.Frame, w: Array, is_condensed: Array) -> Array:
+    """The same, judged for each of a tree's cells (b, c): most are far from where the link turns.
+    What its nodes miss of a row's pull on the fit is less than the last terms that they hold."""
+    polynomials = evidence.polynomials
+    shape = *frame.weights.shape[:2], is_condensed.shape[1], -1
+    linear = lwr.at_rows(polynomials.maximum.coefficients, frame.design)
+    means = evidence.problem.family.mean(np.minimum(linear, LARGEST_LOG)).reshape(shape)
+    means -= means.min(axis=-1, keepdims=True)  # where y is the same, that part cancels
+    pulls = means * (frame.weights * lwr.at_rows(polynomials.dual, frame.design)).reshape(shape)
+    misses = np.abs(pulls @ _last_terms(pulls.shape[-1])).sum(axis=-1)
+    loads = np.abs(w).reshape(*is_condensed.shape, -1).sum(axis=-1) * is_condensed
+    is_at_limit = evidence.problem.family.is_at_limit(polynomials.mean)
+    most = np.where(is_at_limit, LIMIT_TOLERANCE, LINK_TOLERANCE) * evidence.problem.slack
+    return np.asarray(np.vecdot(misses, loads[:, None]) <= most)
+
+
 def kernel_holds_weight(evidence: Evidence, block_weight: Array, resolution: Resolution) -> Array:
     """Condensing errs by a share of all the rows nearby, which in a gap swamps their weight."""
     share = resolution.share
@@ -217,6 +236,13 @@ def panel_meets_factors(misses: Array, values: Array, floors: Array) -> Array:
     least = np.maximum(values.min(axis=-1), floors[:, None])
     is_close = misses.max(axis=-1) <= FACTOR_SLACK * PANEL_TOLERANCE * least
     return np.asarray((is_close & (values.max(axis=-1) <= FACTOR_RANGE * least)).all(axis=0))
+
+
+@cache
+def _last_terms(count: int) -> Array:
+    """Turns values at Chebyshev nodes into the last two coefficients of their series."""
+    angles = np.pi * (np.arange(count) + 0.5) / count
+    return np.asarray(2 / count * np.cos(np.outer(angles, [count - 2, count - 1])))
 
 
 def _condition(solution: lwr.Solution) -> Array:

@@ -40,7 +40,7 @@ CAREFUL_SHARE = 1 / 16  # of those widths: fine enough for the Gaussian's far ta
 # For the Gaussian. Wide panels need few nodes, and narrow ones, the binning's cells, few terms.
 WIDE = Scheme(nodes=(16,), widths=(2,), degrees=(12,), crowd=24)
 NARROW = Scheme(nodes=(6,), widths=(1 / 32,), degrees=(3,), crowd=48, refinements=0)
-PROFILED = Scheme(nodes=(10,), widths=(0.5,), degrees=(7,), crowd=40, refinements=1)
+PROFILED = Scheme(nodes=(10,), widths=(0.5,), degrees=(7,), crowd=40)
 STRETCHED = Scheme(nodes=(11, 5), widths=(1, 0.06), degrees=(9, 3.4), crowd=80)
 SQUARE = Scheme(nodes=(15, 15), widths=(2, 2), degrees=(13, 13), crowd=450)
 ON_LATTICE = replace(SQUARE, crowd=6, refinements=2)  # where a node costs next to nothing
@@ -67,9 +67,11 @@ def binning_for(problem: Problem) -> Binning | None:
 
 
 def schemes_for(problem: Problem) -> list[Scheme]:
+    """Where narrow panels fail, their nodes are solved again, which a likelihood cannot afford."""
+    schemes = SCHEMES.get((problem.axes, problem.kernel.name, problem.is_stretched), [])
     if problem.profile:
-        return [] if problem.kernel.kinks else [NARROW, PROFILED]
-    return SCHEMES.get((problem.axes, problem.kernel.name, problem.is_stretched), [])
+        schemes = [] if problem.kernel.kinks else [NARROW, PROFILED]
+    return [scheme for scheme in schemes if problem.family.is_linear or scheme is not NARROW]
 
 
 def tree_slots(problem: Problem) -> int:

@@ -1,5 +1,6 @@
 """A fit with a fixed bandwidth, on complete rows."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -33,6 +34,7 @@ class Curve:
         first_pass: Wanted = VALUE,
         robustness: Array | None = None,
         pooled: Loads | None = None,
+        is_rough: bool = False,
     ) -> None:
         """`first_pass` names fields that are found together at the rows, whichever is asked for.
         `pooled` pseudo-rows, if given, are solved on in place of the rows."""
@@ -40,7 +42,7 @@ class Curve:
         self.settings = settings
         self.first_pass = first_pass
         self.robustness = robustness
-        self.smoother = Smoother.of(data, settings)
+        self.smoother = replace(Smoother.of(data, settings), is_rough=is_rough)
         self.family = self.smoother.family
         self.pooled = pooled
         self._loads: dict[bool, Loads] = {}
@@ -145,7 +147,7 @@ class Curve:
     def _solve_inside(self, queries: Points, wanted: Wanted, plan: Plan | None = None) -> Estimates:
         smoother = self.smoother
         loads = self.loads(wanted)
-        found = (plan or smoother.plan(loads.rows, queries)).solve(loads, wanted)
+        found = plan.solve(loads, wanted) if plan else smoother.estimate(loads, queries, wanted)
         if not self.global_fit():
             lost = self._lost_to_zero_weights(queries, found)
             support.drop_unsupported_terms(smoother, loads, queries, found)

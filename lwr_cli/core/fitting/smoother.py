@@ -32,6 +32,8 @@ class Smoother:
     profile: Callable[[Array], Array] | None  # an adaptive tau's, with one predictor
     widening: Widening | None  # and with several
     period: float | None
+    heaviest: float  # the weight of a row
+    is_rough: bool = False  # a trial, whose scores need only a few digits
 
     @classmethod
     def of(cls, data: Data, settings: Settings) -> Smoother:
@@ -52,7 +54,9 @@ class Smoother:
         if settings.is_adaptive and data.axes > 1:
             widening = Widening(data.counted_rows, scale, kernel, terms, data.row_worth(family))
         profile = settings.profile
-        return cls(rows, scale, nearest, kernel, family, terms, profile, widening, data.period)
+        heaviest = 1.0 if data.weights is None else float(data.weights.max())
+        method = kernel, family, terms
+        return cls(rows, scale, nearest, *method, profile, widening, data.period, heaviest)
 
     @property
     def degree(self) -> int:
@@ -83,11 +87,13 @@ class Smoother:
 
     def plan(self, rows: Points, queries: Points, is_repeated: bool = False) -> Plan:
         """`rows` are the smoother's own, or pseudo-rows that stand for them."""
+        return self._plan(rows, queries, self.bandwidth(queries), is_repeated)
+
+    def _plan(self, rows: Points, queries: Points, widths: Bandwidth, is_repeated: bool) -> Plan:
         kernel = bandwidth.span_kernel(self.kernel) if self.nearest else self.kernel
-        widths = self.bandwidth(queries)
 
         def on(rows: Points, widths: Bandwidth) -> Plan:
-            parts = kernel, self.family, self.terms, is_repeated
+            parts = kernel, self.family, self.terms, is_repeated, self.is_rough
             return engine.plan(Problem.of(rows, queries, widths, *parts))
 
         if not self.period:
@@ -103,4 +109,22 @@ class Smoother:
         return Wrapped(on(copies.rows, widths), copies, overlaps)
 
     def estimate(self, loads: Loads, queries: Points, wanted: Wanted) -> Estimates:
+        if self.widening and self.family.is_linear:
+            return self._widened(self.widening, loads, queries, wanted)
         return self.plan(loads.rows, queries).solve(loads, wanted)
+
+    def _widened(
+        self, widening: Widening, loads: Loads, queries: Points, wanted: Wanted
+    ) -> Estimates:
+        """The fit at the plain tau shows, by its own leverage, that most queries need no more."""
+        more = wanted._replace(influence=True)
+        found = replace(self, widening=None).estimate(loads, queries, more)
+        most = np.where(found.rank == len(self.terms), self.heaviest * found.influence, np.inf)
+        factors = widening.at(queries, most)
+        if len(wide := np.flatnonzero(factors > 1)):
+            widths = Bandwidth(self.scale, factors[wide])
+            plan = self._plan(loads.rows, queries.take(wide), widths, is_repeated=False)
+            found.fill(wide, plan.solve(loads, more))
+        if wanted.influence:
+            return found
+        return Estimates(wanted, np.delete(found.table, more.factors.start, axis=0), found.rank)

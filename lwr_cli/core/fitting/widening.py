@@ -30,18 +30,20 @@ class Widening:
     terms: Terms
     row_worth: float
 
-    def at(self, queries: Points) -> Array:
-        """The least factor on tau, 1 or more, that brings the leverage down to its limit."""
-        return queries.derived.get("widening", self, lambda: self._factors(queries))
+    def at(self, queries: Points, most: Array | float = np.inf) -> Array:
+        """The least factor on tau, 1 or more, that brings the leverage down to its limit. To know
+        the `most` that the leverage can be at each query only saves time."""
+        return queries.derived.get("widening", self, lambda: self._factors(queries, most))
 
-    def _factors(self, queries: Points) -> Array:
+    def _factors(self, queries: Points, most: Array | float) -> Array:
         widest = np.max(WIDEST_RANGES * (self.rows.high - self.rows.low) / self.taus)
         factors = np.ones(len(queries))
-        left = np.arange(len(queries))
-        before = np.full(len(queries), np.inf)
+        left = np.flatnonzero(most * factors > MOST_LEVERAGE * self.row_worth)
+        before = np.full(len(left), np.inf)
         factor = 1.0
         while len(left) and factor < widest:
-            excess = self._excess(queries if factor == 1 else queries.take(left), factor)
+            here = queries if len(left) == len(queries) else queries.take(left)
+            excess = self._excess(here, factor)
             is_met = excess <= 0
             overshoot = excess[is_met] / (excess[is_met] - before[is_met])
             factors[left[is_met]] = factor / STEP ** np.nan_to_num(overshoot)

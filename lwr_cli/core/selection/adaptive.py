@@ -77,7 +77,7 @@ def _fit(judge: Judge, settings: Settings, taus: Array) -> tuple[Array, Array]:
     terms = judge.data.terms(settings.degree)
 
     def solved(family: Family) -> Estimates:
-        problem = Problem.of(rows, rows, bandwidth, kernel, family, terms)
+        problem = Problem.of(rows, rows, bandwidth, kernel, family, terms, is_rough=True)
         return engine.plan(problem).solve(loads, LEVERAGE)
 
     found = solved(judge.family)

@@ -30,11 +30,13 @@ NARROWEST_TREND = 0.3  # of the longest season, as STL's usual trend window is
 PATTERN = 0.25  # a correlation between neighbours' misses; less cannot pay for a narrow curve
 PROBES = (6, 2)  # the taus of the narrow curves that are then tried, in steps between points
 CELLS_IN_EXTENT = 0.3  # of the cells along an axis of a surface
+DETAIL_PROBE = 0.4  # of such a cell: the tau that is tried on the next pool
 
 # Data with next to no noise has no best bandwidth, so the search ends once the curve is close.
 CLOSE = 0.02  # its misses, as a share of a straight line's
 QUIET = 0.3  # and the typical row's noise, as a share of them
 FEW_POINTS = 10  # with no more, noise cannot be told from the curve
+FAITHFUL = 0.005  # the misses of a surface, as a share of a plane's
 LAST_NARROWING = 0.4  # leaves a quarter of the misses at a corner, and a fortieth elsewhere
 
 
@@ -93,19 +95,44 @@ def _of_least_score(data: Data, settings: Settings) -> Settings:
 def _best_surface(finest: Judge, each: list[Settings]) -> Settings:
     judges = finest.coarse_to_fine()
     last = next(judges)
-    best = last.best([search(last, settings) for settings in each])
-    while not _is_resolved(best, last) and (finer := next(judges, None)):
-        best = finer.best([best, search(finer, each[-1])])
+    found = [search(last, settings) for settings in each]
+    best = last.best(found)
+    for level, finer in enumerate(judges):
+        if _is_resolved(best, last):
+            if level or not _is_hiding_detail(finer, best, last):
+                break
+            found = [best, search(finer, each[-1])]
+        elif level and _is_faithful(best, last):
+            break
+        else:  # detail that is finer still favours the higher degree
+            found = [search(finer, near) for near in dict.fromkeys([best, found[-1]])]
+        best = finer.best(found)
         last = finer
     return best
 
 
+def _cell_widths(judge: Judge) -> Array:
+    points = judge.pool.points
+    return np.asarray(points.extent / (CELLS_IN_EXTENT * math.sqrt(len(points))))
+
+
 def _is_resolved(best: Settings, judge: Judge) -> bool:
     """Whether a surface's bandwidth is wider than the cells of its pool."""
-    points = judge.pool.points
-    widths = Smoother.of(judge.data, replace(best, is_adaptive=False)).widths(points)
-    cells = points.extent / (CELLS_IN_EXTENT * math.sqrt(len(points)))
-    return bool((np.median(widths, axis=1) > cells).all())
+    widths = Smoother.of(judge.data, replace(best, is_adaptive=False)).widths(judge.pool.points)
+    return bool((np.median(widths, axis=1) > _cell_widths(judge)).all())
+
+
+def _is_hiding_detail(finer: Judge, best: Settings, coarse: Judge) -> bool:
+    """Whether a surface that is narrower than the coarse cells does better."""
+    taus = tuple((DETAIL_PROBE * _cell_widths(coarse)).tolist())
+    return finer.score(Settings(taus, family=best.family)) < finer.score(best)
+
+
+def _is_faithful(best: Settings, judge: Judge) -> bool:
+    """Whether a surface misses its points by less than anyone could see."""
+    plane = Settings((math.inf,), family=best.family)
+    ours, flat = (judge.verdict(*judge.fit(settings)).noise for settings in (best, plane))
+    return bool(ours < FAITHFUL**2 * flat)
 
 
 def _best_curve(finest: Judge, each: list[Settings], ends: Array) -> Settings:

@@ -80,7 +80,7 @@ class Judge:
     def fit(self, settings: Settings) -> tuple[Array, Array]:
         """A curve's fit, less the pool's centre, and its leverage at each point that is scored."""
         if settings not in self._fits:
-            curve = Curve(self.data, settings, pooled=self._loads)
+            curve = Curve(self.data, settings, pooled=self._loads, is_rough=True)
             points = self._scored.points
             found = curve.estimate(points, LEVERAGE)
             leverages = self._scored.weights * curve.influence(points, found)

@@ -14,7 +14,7 @@ from lwr_cli.core.engine import Lazy, Points, Rows
 from lwr_cli.core.fitting.data import Data
 from lwr_cli.parallel import over_chunks
 
-COARSEST = {1: 200, 2: 1600}  # points, by predictors: enough for a curve of 60 df, or 20 by 20
+COARSEST = {1: 200, 2: 400}  # points, by predictors: enough for a curve of 60 df, or 10 by 10
 FINER = 4  # each further pool has so many times more points
 WORTH_MERGING = 1.5  # times fewer points
 FINEST = 2**15 - 1  # cells, where there are more than twice as many rows

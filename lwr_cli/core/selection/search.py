@@ -23,24 +23,29 @@ MOST_STRIDES = 100  # past the last digit of x
 
 # The refinement, in steps of log bandwidth.
 ONE_STEPS = (STRIDE / 2, STRIDE / 8)  # for one bandwidth, which the scan has nearly found
-STEPS = (1.4, 0.7, 0.3, 0.1)  # for several, which the scan has moved only together
+STEPS = (1.4, 0.7, 0.25)  # for several, which the scan has moved only together
 QUICK_STEPS = (0.7, 0.25)  # and where each trial is slow
 QUICK_FROM_POINTS = 2000
+NEAR_STEPS = (0.35,)  # from the choice of a coarser pool
 MOST_MOVES = 12  # downhill along one axis
 LEAST_GAIN = 0.1  # in the score, where one df costs about 2
 
 
 def search(judge: Judge, settings: Settings) -> Settings:
-    """The settings, with the tau or span of least score."""
+    """The settings, with the tau or span of least score. One that they hold is taken to be near."""
     found = _Search(judge, settings)
     steps: tuple[float, ...] = ONE_STEPS
     if len(found.best) > 1:
         steps = STEPS if len(judge.pool) <= QUICK_FROM_POINTS else QUICK_STEPS
+    if not settings.is_automatic:
+        steps = NEAR_STEPS
     for step in tracked([None, *steps], 1 + len(steps)):
-        if step is None:
+        if step is not None:
+            found.refine(step)
+        elif settings.is_automatic:
             found.scan()
         else:
-            found.refine(step)
+            found.trial(np.log(np.atleast_1d(settings.span or settings.tau)))
     return found.settings_at(found.best)
 
 
@@ -59,6 +64,7 @@ class _Search:
         self.start = np.log(FIRST_EXTENTS * judge.pool.points.extent)
         if settings.span:
             self.ceiling = self.start = np.zeros(1)
+        self.is_scanned_alone = settings.is_automatic and len(self.start) == 1
         self.best = self.ceiling
         self.least = math.inf
         self.trials: dict[Settings, tuple[float, float]] = {}
@@ -110,7 +116,7 @@ class _Search:
                 middle = self.least
                 above, _ = self.trial(centre + move)
                 below, _ = self.trial(centre - move)
-                if self.least > middle - LEAST_GAIN or len(move) == 1:
+                if self.least > middle - LEAST_GAIN or self.is_scanned_alone:
                     break
             bend = above + below - 2 * middle
             if math.isfinite(bend) and bend > 0:

@@ -84,8 +84,8 @@ def test_a_query_whose_group_has_no_rows_has_no_fit():
 
 def test_a_thousand_groups_take_few_solves(monkeypatch):
     solves = []
-    solve = lwr.solve
-    monkeypatch.setattr(lwr, "solve", lambda *given: solves.append(1) or solve(*given))
+    solve = lwr.sums
+    monkeypatch.setattr(lwr, "sums", lambda *given: solves.append(1) or solve(*given))
     x, y = make(rows=50_000)
     points = Points(x.T, np.arange(len(y)) % 1000)
     found = plan(points, points, np.ones(len(y))).solve(Loads.of(points, y, y.std()), VALUE)

@@ -125,13 +125,13 @@ def test_a_refit_frees_the_trees_of_the_last():
 
 @pytest.mark.parametrize("width", [{"tau": 0.3}, {"span": 0.3}])
 def test_the_work_hardly_grows_with_the_rows(width, monkeypatch):
-    pairs, solve = [], lwr.solve
+    pairs, solve = [], lwr.sums
 
     def counting(frame, *loads):
         pairs[-1] += frame.weights.size
         return solve(frame, *loads)
 
-    monkeypatch.setattr(lwr, "solve", counting)
+    monkeypatch.setattr(lwr, "sums", counting)
     for rows in (50_000, 400_000):
         pairs.append(0)
         assert np.isfinite(fit(*make(rows=rows), **width).fitted).all()

@@ -73,11 +73,19 @@ def cells_resolve_rows():
     return case(np.r_[uniform(0, 0.01, 100), uniform(40, 60, 20_000)], [0], tau=1)
 
 
-def cells_resolve_link():
-    """The classes meet within a small part of one cell."""
+def steep_classes(queries):
     x = uniform(-3, 3, 4000)
     y = 40 * x > np.random.default_rng(2).logistic(size=len(x))
-    return case(x, [0.01], y, tau=1, family="binomial")
+    return case(x, queries, y, checked=[0], tau=1, family="binomial")
+
+
+def cells_resolve_link():
+    """The classes meet within a small part of one cell, as the queries are far apart."""
+    return steep_classes([0.01, 2])
+
+
+def nodes_follow_link():
+    return steep_classes([0.02, 2])
 
 
 def kernel_holds_weight():
