@@ -58,11 +58,19 @@ PAIRS = [  # a name, the ordinary job, and how the awkward one differs
     ("Counts with stretches of zeros", COUNTS, {"response": "zeros"}),
     ("No noise", Job(), {"response": "exact"}),
     ("No noise, two predictors", SURFACE, {"response": "exact"}),
-    ("Span auto, 1e6 rows", MANY._replace(arguments="fit --span 0.1"), {"arguments": "fit --span auto"}),
+    (
+        "Span auto, 1e6 rows",
+        MANY._replace(arguments="fit --span 0.1"),
+        {"arguments": "fit --span auto"},
+    ),
     ("Outliers, 1e6 rows", MANY, {"arguments": "fit --outliers 5"}),
     ("A band on thin tails, in Python", Job("interval"), {"design": "normal"}),
     ("A band, two predictors", SURFACE, {"arguments": "fit --interval confidence"}),
-    ("A plot of 100 groups", Job("plot", rows=10**4), {"arguments": "plot --by group", "groups": 100}),
+    (
+        "A plot of 100 groups",
+        Job("plot", rows=10**4),
+        {"arguments": "plot --by group", "groups": 100},
+    ),
 ]
 
 
@@ -73,7 +81,9 @@ def main(words):
             if all(word in name for word in words):
                 slow = ordinary._replace(**changes).seconds(folder)
                 usual = ordinary.seconds(folder)
-                print(f"| {name} | {slow:.2f} s | {usual:.2f} s | {slow / usual:.1f}x |", flush=True)
+                print(
+                    f"| {name} | {slow:.2f} s | {usual:.2f} s | {slow / usual:.1f}x |", flush=True
+                )
 
 
 if __name__ == "__main__":

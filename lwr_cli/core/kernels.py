@@ -52,7 +52,7 @@ def _gaussian(squared: Array, horizon: float = HORIZON) -> Array:
 @cache
 def _at(horizon: float) -> Array:
     """From an array, as the weights are, so that it is rounded as they are."""
-    return np.exp(np.full(1, -(horizon**2) / 2))
+    return np.asarray(np.exp(np.full(1, -(horizon**2) / 2)))
 
 
 def _tricube(squared: Array) -> Array:

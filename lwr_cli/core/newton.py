@@ -27,9 +27,6 @@ SURE = 40  # a linear predictor whose mean is 0 or 1 to the last digit
 
 # These only save time.
 SAFE_STEP = 0.1  # a shorter one cannot overshoot far, so the loss's value is not needed
-LED_QUERIES = 8  # in a block, from which one of them first finds a start for the rest,
-LED_ROWS = 1000  # if it has so many rows,
-NEIGHBOURLY = 0.5  # and their terms are this small on average
 MOST_NEEDED = 0.8  # past this share of the queries, picking them out takes longer than the rest do
 CHUNK_PAIRS = 2**15  # of queries and rows, so that a loss's many arrays stay in the cache
 LEAST_CHUNK_ROWS = 2**8  # shorter rows spend their time in numpy's outer loop
@@ -66,14 +63,17 @@ class Maximum(NamedTuple):
         return cls(plain.coefficients, plain.inverse, plain)
 
 
-def maximise(frame: Frame, w: Array, wy: Array, family: Family, is_rough: bool = False) -> Maximum:
+def maximise(
+    frame: Frame, w: Array, wy: Array, family: Family, is_rough: bool = False, is_led: bool = False
+) -> Maximum:
+    """`is_led` says that a block's queries are so close that one can find a start for the rest."""
     effort = ROUGH if is_rough else EXACT
     plain = lwr.solve(frame, w, wy)
     if family.is_linear:
         return Maximum.of_least_squares(plain)
     climb = _Climb(plain, frame.probe, family, effort)
     loss = _flat_loss(plain, family, climb.best[0])
-    if _are_neighbours(frame):
+    if is_led:
         loss = climb.start_if_better(*_from_the_middle(frame, w, wy, family), loss)
     climb.advance(loss)
     while climb.active.any() and climb.steps < effort.steps:
@@ -87,14 +87,6 @@ def squared_remoteness(plain: Solution, probe: Array) -> Array:
     """How far each query is from its weighted rows, in their own spread: 1 at their centre."""
     influence = lwr.evaluate(np.einsum("ijbq,jbq->ibq", plain.inverse, probe), probe)
     return np.asarray(np.abs(influence * plain.gram[0, 0]))
-
-
-def _are_neighbours(frame: Frame) -> bool:
-    """Whether a block's queries are so near each other, and so costly, that one should lead."""
-    _, queries, rows = frame.weights.shape
-    if queries < LED_QUERIES or rows < LED_ROWS:
-        return False
-    return bool(np.abs(frame.probe[1:]).mean() < NEIGHBOURLY)
 
 
 class _Climb:

@@ -98,7 +98,8 @@ def test_a_far_row_does_not_move_the_rates():
 
 
 def test_a_fit_that_did_not_converge_is_not_passed_off(monkeypatch):
-    monkeypatch.setattr(newton, "EXACT", newton.EXACT._replace(steps=1))
+    for effort in ("EXACT", "ROUGH"):
+        monkeypatch.setattr(newton, effort, getattr(newton, effort)._replace(steps=1))
     x, y = make(family="binomial")
     model = fit(x, y, tau=0.5, family="binomial")
     assert_close(model.fitted, oracle.fit(x, y, tau=0.5, degree=0), y)

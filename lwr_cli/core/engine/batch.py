@@ -15,6 +15,8 @@ from lwr_cli.core.newton import Maximum
 
 RUN_PAIRS = 2**17  # of queries and rows, whose weights then stay in the cache
 LEAST_RUN = 2**9  # rows, over which the work on the queries is spread
+LED_PAIRS = 2**13  # in a block, from which one query finds a start for Newton's method at the rest,
+LED_SPREAD = 0.4  # if their standard deviation is under so many bandwidths
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ class Layout:
     term_scales: Array | float = 1.0  # (i, b, 1): what each term has been divided by
     peak: Array | float = 1.0  # (b, 1): the weight that the frame gives at the query itself
     rows: slice = field(default=slice(None))  # those of the batch that the frame holds
+    is_led: bool = False  # its queries can share a start
 
 
 def lay_out(problem: Problem, rows: Array, queries: Array, bandwidths: Array) -> Iterator[Layout]:
@@ -35,13 +38,19 @@ def lay_out(problem: Problem, rows: Array, queries: Array, bandwidths: Array) ->
     count = rows.shape[-1]
     length = max(LEAST_RUN, RUN_PAIRS // queries[0].size) if problem.family.is_linear else count
     runs = max(1, count // length)
+    is_led = not problem.family.is_linear and _are_close(queries / bandwidths[..., :1], count)
     slopes = None
     for run in range(runs):
         part = slice(run * count // runs, (run + 1) * count // runs)
         frame = lwr.weigh(rows[..., part], queries, bandwidths, unit, problem.kernel, problem.terms)
         if slopes is None:
             slopes = slope_probes(frame.probe, problem.terms, unit)
-        yield Layout(frame, slopes, unit, rows=part)
+        yield Layout(frame, slopes, unit, rows=part, is_led=is_led)
+
+
+def _are_close(queries: Array, rows: int) -> bool:
+    is_costly = queries.shape[-1] > 2 and queries.shape[-1] * rows >= LED_PAIRS
+    return is_costly and bool(np.median(queries.std(axis=-1).max(axis=0)) < LED_SPREAD)
 
 
 def unit_of(problem: Problem, bandwidths: Array) -> Array:
@@ -59,7 +68,8 @@ def solve(
         layout, maximum, noise = _least_squares(layouts, loads, wanted.variance)
     else:
         (layout,) = layouts
-        maximum = newton.maximise(layout.frame, loads[0], loads[1], family, problem.is_rough)
+        ways = problem.is_rough, layout.is_led
+        maximum = newton.maximise(layout.frame, loads[0], loads[1], family, *ways)
         noise = likelihood_noise(layout.frame, maximum, loads, family) if wanted.variance else None
     slopes = layout.slope_probes if wanted.slope else None
     return layout, Polynomials(maximum, family, layout.frame.probe, slopes, noise, layout.peak)
@@ -75,7 +85,7 @@ def _least_squares(
         sums = [*lwr.sums(layout.frame, carried[0], carried[1])]
         if with_noise:
             sums.append(_noise_products(layout.frame, np.square(layout.frame.weights), carried))
-        totals = list(map(np.add, totals, sums)) if totals else sums
+        totals = list(map(np.add, totals, sums, strict=True)) if totals else sums
     maximum = Maximum.of_least_squares(lwr.normal_equation(*totals[:2]))
     return layout, maximum, totals[2] if with_noise else None
 

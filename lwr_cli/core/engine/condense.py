@@ -9,6 +9,7 @@ from functools import cache, reduce
 import numpy as np
 
 from lwr_cli.arrays import Array, powers
+from lwr_cli.contraction import einsum
 from lwr_cli.core.engine import trust
 from lwr_cli.core.engine.grid import Chunk, Grid, mesh
 from lwr_cli.core.engine.points import Points
@@ -16,6 +17,8 @@ from lwr_cli.core.engine.problem import Loads
 from lwr_cli.parallel import CHUNK_ROWS
 
 ROWS_A_SUM = 8  # a chunk has at least so many rows for each sum that it returns
+PLANE_ROWS = 2**14  # in a chunk, whose powers then stay in the cache
+PILES_A_CELL = 2  # about; more would waste less on filling, but each has a product to return
 
 
 @cache
@@ -40,24 +43,54 @@ def condense_grid(grid: Grid, loads: Loads, count: int) -> Array:
     """The loads at `count` nodes along each axis of each cell: (k, cells, count[, count])."""
     axes, cells = grid.centres.shape
 
-    def moments_of(values: Array | None, local: Array, chunk: Chunk) -> Array:
-        if not len(local):
-            return chunk.sums(values, cells)
-        found = [moments_of(values, local[1:], chunk)]
-        for _ in range(1, count):
-            values = local[0] if values is None else values * local[0]
-            found.append(moments_of(values, local[1:], chunk))
-        return np.array(found)
-
     def in_chunk(chunk: Chunk) -> Array:
-        columns = (None if column is None else column[chunk.part] for column in loads.columns)
-        return np.array([moments_of(column, chunk.local, chunk) for column in columns])
+        columns = [None if column is None else column[chunk.part] for column in loads.columns]
+        if axes > 1:
+            return _moments_in_a_plane(chunk, columns, cells, count)
+        return np.array([_moments_on_a_line(chunk, column, cells, count) for column in columns])
 
-    length = max(CHUNK_ROWS, ROWS_A_SUM * cells * count ** (axes - 1))
+    length = CHUNK_ROWS if axes == 1 else PLANE_ROWS
+    length = max(length, ROWS_A_SUM * cells * count ** (axes - 1))
     moments = reduce(np.add, grid.over_chunks(in_chunk, length))
     for _ in range(axes):
         moments = np.tensordot(moments, _from_moments(count), axes=(1, 0))
     return np.asarray(moments)
+
+
+def _moments_on_a_line(chunk: Chunk, values: Array | None, cells: int, count: int) -> list[Array]:
+    """Σ value · position ** power, in each cell: (count, cells)."""
+    (local,) = chunk.local
+    found = [chunk.sums(values, cells)]
+    for _ in range(1, count):
+        values = local if values is None else values * local
+        found.append(chunk.sums(values, cells))
+    return found
+
+
+def _moments_in_a_plane(chunk: Chunk, columns: list[Array | None], cells: int, count: int) -> Array:
+    """(k, count, count, cells). A cell's are a product of two matrices of powers. Its rows are
+    dealt into equal piles, so that all the products are one batch."""
+    piles, owners = _piles(chunk.look_up(np.arange(cells)), cells)
+    across, along = (powers(local[piles], count) for local in chunk.local)
+    firsts = np.flatnonzero(np.diff(owners, prepend=-1))
+    moments = np.zeros((len(columns), count, count, cells))
+    for column, found in zip(columns, moments, strict=True):
+        values = (piles >= 0) * (1.0 if column is None else column[piles])
+        products = einsum("ipr,jpr->pij", across * values, along)
+        found[..., owners[firsts]] = np.add.reduceat(products, firsts).transpose(1, 2, 0)
+    return moments
+
+
+def _piles(cells: Array, count: int) -> tuple[Array, Array]:
+    """The points of each pile, filled up with -1, and its cell."""
+    order = np.argsort(cells.astype(np.min_scalar_type(count)), kind="stable")  # a radix sort
+    counts = np.bincount(cells)
+    height = 1 + len(cells) // (PILES_A_CELL * np.count_nonzero(counts))
+    each = -(-counts // height)
+    filling = each * height - counts
+    piles = np.full((each.sum(), height), -1)
+    piles.flat[np.arange(len(order)) + (np.cumsum(filling) - filling).repeat(counts)] = order
+    return piles, np.arange(len(counts)).repeat(each)
 
 
 class Bins:

@@ -153,12 +153,12 @@ class Polynomials:
 
 def slope_probes(probe: Array, terms: lwr.Terms, unit: Array) -> Array:
     """The derivatives of the terms in `probe`, which are powers of x / unit (a, b, 1)."""
-    in_units = np.tensordot(_derivatives(terms, len(unit)), probe, 1)
+    in_units = np.tensordot(derivatives_of(terms, len(unit)), probe, 1)
     return np.asarray(in_units / unit[:, None])
 
 
 @cache
-def _derivatives(terms: lwr.Terms, axes: int) -> Array:
+def derivatives_of(terms: lwr.Terms, axes: int) -> Array:
     """(a, i, j): the derivative of term i along axis a, as a multiple of term j."""
     matrices = np.zeros((axes, len(terms), len(terms)))
     for index, factors in enumerate(terms):

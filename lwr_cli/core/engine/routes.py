@@ -1,6 +1,7 @@
 """Chooses the plans for a problem, from the cheapest to the most careful."""
 
 from functools import partial
+from itertools import count, takewhile
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from lwr_cli.core.engine.whole import Whole
 from lwr_cli.parallel import over_chunks
 
 BINS_FROM_ROWS = 20_000  # fewer are sorted into a tree sooner than they are binned
+BINS_LEAVE = {1: 0.5, 2: 0.8}  # of the rows, at most, by predictors
 SLAB_QUERIES = 2**20  # panels over a varying bandwidth take about 100 bytes a query
 TREE_SHARE = 1 / 32  # of many rows: a tree of more, at 100 bytes a row, would show in the memory
 
@@ -32,8 +34,10 @@ def plan(problem: Problem) -> Plan:
     if problem.axes > 1 and problem.is_stretched and (problem.queries.x[-1] == 1).any():
         return _unstretched_apart(problem)
     planners: list[Planner] = [_on_tree]
-    if _suits_bins(problem):
+    if len(problem.rows) >= BINS_FROM_ROWS and _suits_bins(problem):
         planners = [_on_bins, _in_the_tails]
+    if problem.axes > 1 and not problem.family.is_linear:
+        planners = [*_ever_finer_bins(problem), _on_tree]
     schemes = tuning.schemes_for(problem)
     if lattice.suits(problem):
         planners.insert(0, lattice.Lattice)
@@ -74,27 +78,35 @@ def _on_tree(problem: Problem) -> Plan:
     return Fallbacks(problem, [*planners, partial(Careful, is_raw=True)])
 
 
+def _ever_finer_bins(problem: Problem) -> list[Planner]:
+    """How fine they must be depends on how steep the likelihood is, which only a solve shows."""
+    shares = takewhile(partial(_suits_bins, problem), (0.5**halvings for halvings in count()))
+    return [partial(_on_bins, share=share) for share in shares]
+
+
 def _bin_widths(problem: Problem, binning: tuning.Binning) -> Array:
-    return problem.smooth_length(problem.narrowest) * binning.cell
+    widths = problem.smooth_length(problem.narrowest) * binning.cell
+    if problem.family.is_linear:
+        return widths
+    return np.asarray(np.minimum(widths, tuning.CURVED_EXTENTS * problem.extent))
 
 
-def _suits_bins(problem: Problem) -> bool:
+def _suits_bins(problem: Problem, share: float = 1) -> bool:
     """Whether a grid leaves fewer rows, and with one predictor far fewer: a tree is as good."""
     rows = problem.rows
     binning = tuning.binning_for(problem)
-    if not binning or len(rows) < BINS_FROM_ROWS:
+    if not binning:
         return False
-    pseudo_rows = np.prod(binning.nodes * np.ceil(rows.occupied / _bin_widths(problem, binning)))
-    return bool(pseudo_rows < len(rows) * problem.axes / 2)
+    cells = np.ceil(rows.occupied / (share * _bin_widths(problem, binning))).clip(1 / share)
+    return bool(np.prod(binning.nodes * cells) < len(rows) * BINS_LEAVE[problem.axes])
 
 
-def _on_bins(problem: Problem) -> Plan:
+def _on_bins(problem: Problem, share: float = 1) -> Plan:
     """The rows are first condensed in a grid, which needs no sort."""
     binning = tuning.binning_for(problem)
     assert binning
-    widths = _bin_widths(problem, binning)
-    bins = Bins.of(problem.rows, widths, binning.nodes)
-    cells = Cells(widths[:, None, None], binning.resolution)
+    bins = Bins.of(problem.rows, share * _bin_widths(problem, binning), binning.nodes)
+    cells = Cells(bins.grid.widths[:, None, None], binning.resolution)
     return OnOtherRows(problem, bins.rows, bins.carry, partial(Quick, bins=cells))
 
 

@@ -77,11 +77,13 @@ class _Search(ABC):
         )
         cells = Cells(step.batch.widest[None, :, None], tuning.TREE_RESOLUTION)
         trusted = self._trusted(evidence, cells, loads, carried[0])
-        follows = trust.cells_resolve_link(evidence, *cells)
-        if (trusted & ~np.asarray(follows)).any():
-            is_condensed = step.batch.cells >= self.tree.leaves
-            follows |= trust.nodes_follow_link(evidence, layout.frame, carried[0], is_condensed)
-        return polynomials.read(wanted, trusted & (follows | (cells.widths[0] == 0)))
+        if not problem.family.is_linear and cells.widths.any():
+            follows = trust.cells_resolve_link(evidence, *cells) | (cells.widths[0] == 0)
+            if (trusted & ~follows).any():
+                is_condensed = step.batch.cells >= self.tree.leaves
+                follows |= trust.nodes_follow_link(evidence, layout.frame, carried[0], is_condensed)
+            trusted &= follows
+        return polynomials.read(wanted, trusted)
 
     def _geometry(self, of: Batch) -> tuple[Array, Array, Array]:
         """The rows, the queries and their bandwidths."""

@@ -12,7 +12,7 @@ import numpy as np
 
 from lwr_cli.arrays import Array
 from lwr_cli.core import lwr, newton
-from lwr_cli.core.engine.estimates import Polynomials
+from lwr_cli.core.engine.estimates import Polynomials, derivatives_of
 from lwr_cli.core.engine.problem import Loads, Problem
 from lwr_cli.core.families import LARGEST_LOG
 from lwr_cli.core.kernels import weight_at
@@ -90,6 +90,16 @@ class Evidence:
         variance = np.maximum(lwr.evaluate(moments, coefficients) - moments[0] ** 2, 0)
         return np.asarray(np.where(self.is_at_bound, 0, np.sqrt(variance)))
 
+    @property
+    def steepness(self) -> Array:
+        """(a, b, q): the same for each unit of length, along each axis."""
+        if self.problem.axes == 1:  # this holds in any terms, which a careful solve needs
+            return np.asarray(self.swing / self.detail)
+        derivatives = derivatives_of(self.problem.terms, self.problem.axes)
+        slopes = np.einsum("aij,ibq->ajbq", derivatives, self.polynomials.maximum.coefficients)
+        squares = np.einsum("aibq,ijbq,ajbq->abq", slopes, self.plain.gram, slopes) / self.weight
+        return np.where(self.is_at_bound, 0, np.sqrt(np.abs(squares)) / self.unit)
+
 
 def is_well_conditioned(solution: lwr.Solution) -> Array:
     """The normal equation magnifies rounding where one term is nearly a mix of the others. A term
@@ -166,8 +176,7 @@ def cells_resolve_link(evidence: Evidence, widths: Array, resolution: Resolution
     """A steep likelihood changes within a cell, as at the border between two classes."""
     if evidence.problem.family.is_linear:
         return True
-    blurred = resolution.detail * widths * evidence.swing
-    return np.asarray((evidence.detail >= blurred).all(axis=0))
+    return np.asarray((resolution.detail * widths * evidence.steepness <= 1).all(axis=0))
 
 
 def nodes_follow_link(evidence: Evidence, frame: lwr.Frame, w: Array, is_condensed: Array) -> Array:

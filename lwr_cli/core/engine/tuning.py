@@ -24,6 +24,9 @@ BINNINGS = {
     (1, "tricube"): Binning(1 / 256, nodes=3, resolution=Resolution(detail=32, share=0.05)),
     (2, "gaussian"): Binning(1, nodes=10, resolution=Resolution(detail=0.35, share=1e-4)),
 }
+# A likelihood on a surface pays for every pseudo-row in every step, and wide cells need fewest.
+CURVED_SURFACE = Binning(3, nodes=22, resolution=Resolution(detail=0.115, share=1e-4))
+CURVED_EXTENTS = 1.2  # no cell is wider, as a likelihood can be steep where the kernel is flat
 
 # In bandwidths: quick solves leave out the rows past the first, where the Gaussian is 3e-18. With
 # several predictors a careful solve is slow, so they first try again with the second.
@@ -43,6 +46,7 @@ NARROW = Scheme(nodes=(6,), widths=(1 / 32,), degrees=(3,), crowd=48, refinement
 PROFILED = Scheme(nodes=(10,), widths=(0.5,), degrees=(7,), crowd=40)
 STRETCHED = Scheme(nodes=(11, 5), widths=(1, 0.06), degrees=(9, 3.4), crowd=80)
 SQUARE = Scheme(nodes=(15, 15), widths=(2, 2), degrees=(13, 13), crowd=450)
+CURVED_CROWD = 3  # times as many under a likelihood, whose panels must often be cut again
 ON_LATTICE = replace(SQUARE, crowd=6, refinements=2)  # where a node costs next to nothing
 
 # By predictors, kernel and whether the bandwidth varies. The rougher the kernel, the rougher the
@@ -63,12 +67,16 @@ def binning_for(problem: Problem) -> Binning | None:
     binning = BINNINGS.get((problem.axes, problem.kernel.name))
     if not binning:
         return None
+    if problem.axes > 1 and not problem.family.is_linear:
+        binning = CURVED_SURFACE
     return binning._replace(nodes=binning.nodes + problem.axes * max(problem.degree - 1, 0))
 
 
 def schemes_for(problem: Problem) -> list[Scheme]:
     """Where narrow panels fail, their nodes are solved again, which a likelihood cannot afford."""
     schemes = SCHEMES.get((problem.axes, problem.kernel.name, problem.is_stretched), [])
+    if problem.axes > 1 and not problem.family.is_linear:
+        schemes = [replace(scheme, crowd=CURVED_CROWD * scheme.crowd) for scheme in schemes]
     if problem.profile:
         schemes = [] if problem.kernel.kinks else [NARROW, PROFILED]
     return [scheme for scheme in schemes if problem.family.is_linear or scheme is not NARROW]
