@@ -40,19 +40,19 @@ def weight_at(kernel: Kernel, distance: float) -> float:
     return float(kernel.weigh(np.full(1, distance**2.0))[0])
 
 
-def _gaussian(squared: Array, horizon: float = HORIZON) -> Array:
+def _gaussian(squared: Array, horizon: float = HORIZON, precision: type = np.float64) -> Array:
     """exp(-u² / 2)"""
     squared.clip(0, horizon**2, out=squared)  # subnormal numbers are slow
     squared *= -0.5
-    np.exp(squared, out=squared)
-    squared -= _at(horizon)  # so that rows past it have no weight, however large their rate
+    np.exp(squared, out=squared, dtype=precision)
+    squared -= _at(horizon, precision)  # rows past it have no weight, however large their rate
     return squared
 
 
 @cache
-def _at(horizon: float) -> Array:
+def _at(horizon: float, precision: type) -> Array:
     """From an array, as the weights are, so that it is rounded as they are."""
-    return np.asarray(np.exp(np.full(1, -(horizon**2) / 2)))
+    return np.asarray(np.exp(np.full(1, -(horizon**2) / 2), dtype=precision), dtype=float)
 
 
 def _tricube(squared: Array) -> Array:
@@ -78,7 +78,7 @@ GAUSSIAN = Kernel(
 )
 NEAR_GAUSSIAN = replace(
     GAUSSIAN,
-    weigh=partial(_gaussian, horizon=NEAR_HORIZON),
+    weigh=partial(_gaussian, horizon=NEAR_HORIZON, precision=np.float32),  # 4 times as fast
     reach=NEAR_HORIZON - 1,
     horizon=NEAR_HORIZON,
 )

@@ -77,6 +77,13 @@ def fit(
     return Model(sample, settings, Wanted(influence=len(sample.x) > 2))
 
 
+def chosen_settings(settings: Settings, sample: Sample) -> Settings | None:
+    """What a model of these rows would choose, or None if it would refuse them."""
+    with suppress(InputError):
+        return Model(sample, settings).settings
+    return None
+
+
 class Model:
     """Methods that take `x` answer for the training rows without it, in input order.
 

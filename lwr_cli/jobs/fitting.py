@@ -12,6 +12,7 @@ from lwr_cli.core.engine import Wanted
 from lwr_cli.core.inputs import Sample
 from lwr_cli.core.model import Model
 from lwr_cli.errors import InputError
+from lwr_cli.jobs.choosing import searches
 from lwr_cli.jobs.predictions import Predictions, answers
 from lwr_cli.jobs.reading import Job, read_other
 from lwr_cli.options import ResultOptions
@@ -75,10 +76,11 @@ def _fit_job(job: Job, asked: ResultOptions, target: Dataset) -> Run:
     wanted = Wanted(influence=True, variance=bool(asked.band), slope=asked.slope and not elsewhere)
 
     def task(name: str, sample: Sample) -> tuple[Model, dict[str, Array]]:
-        model = Model(sample, job.settings, wanted)
+        model = Model(sample, job.settings, wanted, choice_of(name))
         return model, answers(model, target.group(name) if elsewhere else None, asked, target)
 
-    results = job.each_group(task, target.group_names)
+    with searches(job) as choice_of:
+        results = job.each_group(task, target.group_names)
     models = {name: model for name, (model, _) in results.items()}
     found = {name: columns for name, (_, columns) in results.items()}
     run = Run(job, asked, models, Predictions.join(target, found, models))

@@ -105,10 +105,10 @@ class Blocks:
         while len(waiting):
             fitting, numbers = self._fitting(waiting, lengths, counts)
             chosen, waiting = np.split(waiting, [fitting])
-            listed = _padded(firsts[chosen], counts[chosen])
+            listed = padded(firsts[chosen], counts[chosen])
             is_filling = np.arange(listed.shape[1]) >= counts[chosen, None]
             filled = np.where(is_filling, NO_CELL, cells[listed])
-            queries = self.order[_padded(self.starts[part[chosen]], lengths[chosen])]
+            queries = self.order[padded(self.starts[part[chosen]], lengths[chosen])]
             pieces = 1 if self.is_linear else min(queries.shape[1], 1 + numbers // BLOCK_NUMBERS)
             for piece in np.array_split(queries, pieces, axis=1):
                 batches.append(Batch(piece, filled, widths[listed].max(axis=1)))
@@ -131,7 +131,7 @@ class Blocks:
         return np.asarray((queries + products + NUMBERS_A_ROW) * cells * self.tree.slots)
 
 
-def _padded(starts: Array, lengths: Array) -> Array:
+def padded(starts: Array, lengths: Array) -> Array:
     """The indices of each run, with its last repeated up to the length of the longest."""
     return np.asarray(starts[:, None] + np.minimum(np.arange(lengths.max()), lengths[:, None] - 1))
 

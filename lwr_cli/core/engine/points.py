@@ -85,7 +85,7 @@ class Points:
         is_sorted = (keys[0][1:] >= keys[0][:-1]).all()
         order = slice(None) if is_sorted else np.argsort(keys[0])
         x = self.x if isinstance(order, slice) else self.x.take(order, axis=1)
-        if len(keys) > 1 and _has_unsorted_ties(keys[0][order], x):
+        if len(keys) > 1 and _has_unsorted_ties(keys[0][order], keys[1][order], x):
             order = np.lexsort(keys[::-1])
             x = self.x.take(order, axis=1)
         return order, x
@@ -117,8 +117,8 @@ class Points:
         )
 
 
-def _has_unsorted_ties(first_key: Array, x: Array) -> bool:
-    is_tied = first_key[1:] == first_key[:-1]
+def _has_unsorted_ties(first_key: Array, second_key: Array, x: Array) -> bool:
+    is_tied = (first_key[1:] == first_key[:-1]) & (second_key[1:] <= second_key[:-1])
     return bool(is_tied.any() and (is_tied & (x[:, 1:] != x[:, :-1])).any())
 
 

@@ -6,7 +6,7 @@ from itertools import count, takewhile
 import numpy as np
 
 from lwr_cli.arrays import MANY_ROWS, Array
-from lwr_cli.core.engine import lattice, tuning
+from lwr_cli.core.engine import dense, lattice, tuning
 from lwr_cli.core.engine.blocks import SLACK
 from lwr_cli.core.engine.combine import Fallbacks, OnOtherRows, Planner, Shares, Slabs, Untied
 from lwr_cli.core.engine.condense import Bins
@@ -24,10 +24,12 @@ TREE_SHARE = 1 / 32  # of many rows: a tree of more, at 100 bytes a row, would s
 
 
 def plan(problem: Problem) -> Plan:
+    if np.isinf(problem.scale).all() and not problem.is_grouped:
+        return Whole(problem)
+    if dense.suits(problem):
+        return Fallbacks(problem.stretched() if problem.profile else problem, [dense.Dense, plan])
     if problem.is_grouped:  # a grid's cells would mix the groups
         return Untied(problem, _on_tree)
-    if np.isinf(problem.scale).all():
-        return Whole(problem)
     if problem.profile:  # the fit is smooth in x alone, so only the panels' nodes need a stretch
         panelled = _in_panels(tuning.schemes_for(problem), lambda nodes: plan(nodes.stretched()))
         return panelled(problem)
