@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ type Panel = Callable[[Axes], object]
 
 HEIGHTS = (5, 2)  # of a column's first panel, and of each below it
 LOWER_PANEL = 1.4  # inches
+CROWDED = 12  # panels, past which they share the names of their axes
 
 
 class View(NamedTuple):
@@ -151,8 +153,21 @@ def _tiled(
     for axes, (name, draw) in zip(tiles, panels, strict=True):
         drawn.append(draw(axes))
         if name:
-            axes.set_title(label(name, 36))
+            axes.set_title(label(name, 36), y=1)  # to find its own height takes long
+    if len(panels) > CROWDED:
+        _name_outer_axes(tiles, columns)
     return figure, tiles, drawn
+
+
+def _name_outer_axes(tiles: list[Axes], columns: int) -> None:
+    """A name goes where the next panel outwards does not repeat it."""
+    for above, below in zip(tiles, tiles[columns:], strict=False):
+        above.xaxis.label.set_visible(above.get_xlabel() != below.get_xlabel())
+    for place, (left, right) in enumerate(pairwise(tiles), 1):
+        right.yaxis.label.set_visible(not place % columns or right.get_ylabel() != left.get_ylabel())
+    for ruler in (ruler for axes in tiles for ruler in (axes.xaxis, axes.yaxis)):
+        if not ruler.label.get_visible():
+            ruler.set_label_coords(0.5, 0.5)  # or matplotlib would still look for a place for it
 
 
 def _even_y(tiles: list[Axes]) -> None:

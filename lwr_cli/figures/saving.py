@@ -37,6 +37,7 @@ def save(pages: list[Page], file: BinaryIO, paper: Paper) -> list[str]:
         if paper.kind == "text":
             file.write(as_text(figure, paper.size).encode(errors="backslashreplace"))
         else:
+            _lay_out(figure)
             figure.savefig(file, format=paper.kind, metadata=UNDATED.get(paper.kind))
     said = " ".join(str(warning.message) for warning in caught)
     troubles = []
@@ -45,6 +46,15 @@ def save(pages: list[Page], file: BinaryIO, paper: Paper) -> list[str]:
     if "collapsed to zero" in said:
         troubles.append("The panels and their labels do not fit. Give a larger --size.")
     return troubles
+
+
+def _lay_out(figure: Figure) -> None:
+    """Left to savefig, this would draw everything twice."""
+    figure.set_dpi(DOTS_AN_INCH)
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+    with matplotlib.rc_context({"figure.constrained_layout.use": False}):
+        figure.set_layout_engine(None)
 
 
 def _together(pages: list[Page], size: tuple[float, float] | None) -> Figure:

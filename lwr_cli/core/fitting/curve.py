@@ -49,12 +49,14 @@ class Curve:
         self._passes: dict[Wanted, Estimates] = {}
 
     @classmethod
-    def fit(cls, data: Data, settings: Settings, first_pass: Wanted = VALUE) -> Curve:
+    def fit(
+        cls, data: Data, settings: Settings, first_pass: Wanted = VALUE, is_rough: bool = False
+    ) -> Curve:
         """With the settings' robust refits."""
         if not settings.robust:
-            return cls(data, settings, first_pass)
-        plan, robustness = Refits.of(data, settings)
-        curve = cls(data, settings, first_pass, robustness)
+            return cls(data, settings, first_pass, is_rough=is_rough)
+        plan, robustness = Refits.of(data, settings, is_rough)
+        curve = cls(data, settings, first_pass, robustness, is_rough=is_rough)
         curve.at_rows(plan=plan)  # now, so that the plan, which is large, need not be kept
         return curve
 
@@ -202,8 +204,9 @@ class Refits(NamedTuple):
     robustness: Array | None
 
     @classmethod
-    def of(cls, data: Data, settings: Settings) -> Refits:
-        plan = Smoother.of(data, settings).plan(data.rows, data.rows, is_repeated=True)
+    def of(cls, data: Data, settings: Settings, is_rough: bool = False) -> Refits:
+        smoother = replace(Smoother.of(data, settings), is_rough=is_rough)
+        plan = smoother.plan(data.rows, data.rows, is_repeated=True)
         rounding = SOLVE_ROUNDING * data.y_scale + Y_ROUNDING * abs(data.centre(LEAST_SQUARES))
 
         def residuals(robustness: Array | None) -> robust.Residuals | None:

@@ -20,6 +20,7 @@ TAUS_IN_EXTENT = 3  # a wider tau would hide changes in the noise
 SPANS_IN_ROWS = 4  # and so would a wider span
 TRICUBE_SHARE = 0.7  # a tricube mean is as steady as a plain mean of this share of its rows
 POOLING_MOVE = 1 / 32  # of its window: pooling may move a row no further
+MANY_IN_SPANS = 10_000  # rows, from which a span is solved slowly enough to pool them
 QUANTILES = 2**16  # stand for the rows where a span's radius is measured
 
 
@@ -94,11 +95,11 @@ class PooledMean(LocalMean):
         super().__init__(data, values, window)
         self._rows = data.rows
         self._knots = None  # every row is close to one of these
-        is_large = len(values) > MANY_ROWS and data.axes == 1
+        is_large = len(values) > (MANY_IN_SPANS if window.span else MANY_ROWS) and data.axes == 1
         if self.curve and is_large and (pooled := _pooled(self.curve)):
             self.curve = pooled
             unpooled = data.rows.x[0, ~np.isfinite(values)]
-            self._knots = np.union1d(pooled.loads().rows.x, unpooled)
+            self._knots = np.unique(np.r_[pooled.loads().rows.x[0], unpooled, *data.box])
 
     def lazily_at(self, queries: Points) -> Array | Lazy:
         knots = self._knots
@@ -109,15 +110,19 @@ class PooledMean(LocalMean):
 
 
 def _pooled(curve: Curve) -> Curve | None:
-    """The curve on the finest pool of its rows, unless that is too coarse for its window."""
+    """The curve on the coarsest pool of its rows that is fine enough for its window, if any."""
     data = curve.data
-    pool = Pool.of(data, 0)
-    ranks = (np.arange(QUANTILES) + 0.5) * (len(data.y) / QUANTILES)
-    holders = np.searchsorted(np.cumsum(pool.counts), ranks)
-    quantiles = Data(pool.points.take(holders), pool.y[holders], None, data.coordinates)
-    centred = pool.y - quantiles.centre(LEAST_SQUARES)
-    loads = Loads.of(pool.points, centred, data.y_scale, pool.weights)
-    pooled = Curve(quantiles, curve.settings, pooled=loads)
+    finest = Pool.of(data, 0)
+    count = min(QUANTILES, len(data.y))
+    ranks = (np.arange(count) + 0.5) * (len(data.y) / count)
+    holders = np.searchsorted(np.cumsum(finest.counts), ranks)
+    quantiles = Data(finest.points.take(holders), finest.y[holders], None, data.coordinates)
     glimpse = Points(thinned(data.rows.x))
-    moves = nearest_distances(pool.points, glimpse, np.ones(1), 1)
-    return pooled if (moves <= POOLING_MOVE * pooled.widths(glimpse)).all() else None
+    allowed = POOLING_MOVE * Curve(quantiles, curve.settings).widths(glimpse)
+    for size in finest.sizes():
+        pool = finest.merged(finest.cells(size)) if size < len(finest) else finest
+        if (nearest_distances(pool.points, glimpse, np.ones(1), 1) <= allowed).all():
+            centred = pool.y - quantiles.centre(LEAST_SQUARES)
+            loads = Loads.of(pool.points, centred, data.y_scale, pool.weights)
+            return Curve(quantiles, curve.settings, pooled=loads)
+    return None

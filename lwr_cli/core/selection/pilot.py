@@ -11,6 +11,7 @@ from lwr_cli.settings import KernelName, Settings
 EXPONENT = 0.6  # its span has rows ** this
 ROWS_A_TERM = 8
 REFITS = 3
+ROUGH_FROM = 20_000  # rows, from which its last digits would take most of the time
 GRADUAL = 0.35  # of a run's largest residual: an outlier, or a burst of them, jumps further
 
 
@@ -21,7 +22,8 @@ def without_outliers(data: Data, settings: Settings) -> Data:
     rows = len(data.y)
     nearest = max(rows**EXPONENT, ROWS_A_TERM * (1 + len(data.independent)))
     kernel: KernelName = "gaussian" if data.axes == 1 else "tricube"  # whichever is faster
-    pilot = Curve.fit(data, Settings(None, min(1.0, nearest / rows), kernel, robust=REFITS))
+    narrow = Settings(None, min(1.0, nearest / rows), kernel, robust=REFITS)
+    pilot = Curve.fit(data, narrow, is_rough=rows > ROUGH_FROM)
     if pilot.robustness is None:
         return data
     is_rejected = pilot.robustness == 0
