@@ -9,6 +9,7 @@ import numpy as np
 from lwr_cli.arrays import Array
 
 HORIZON = 35.0  # where the Gaussian is 1e-266: much less would not fit in a double
+SINGLE_HORIZON = 12.0  # the same in single precision
 NEAR_HORIZON = 7.0  # where it is 2e-11, which is far enough for a trial
 
 
@@ -76,9 +77,15 @@ def _epanechnikov(squared: Array) -> Array:
 GAUSSIAN = Kernel(
     "gaussian", _gaussian, kinks=(), reach=8, horizon=HORIZON, bandwidths_in_radius=2.5
 )
+# Its exponential has seven digits, and takes a third of the time.
+SINGLE_GAUSSIAN = replace(
+    GAUSSIAN,
+    weigh=partial(_gaussian, horizon=SINGLE_HORIZON, precision=np.float32),
+    horizon=SINGLE_HORIZON,
+)
 NEAR_GAUSSIAN = replace(
     GAUSSIAN,
-    weigh=partial(_gaussian, horizon=NEAR_HORIZON, precision=np.float32),  # 4 times as fast
+    weigh=partial(_gaussian, horizon=NEAR_HORIZON, precision=np.float32),
     reach=NEAR_HORIZON - 1,
     horizon=NEAR_HORIZON,
 )

@@ -164,7 +164,9 @@ def _name_outer_axes(tiles: list[Axes], columns: int) -> None:
     for above, below in zip(tiles, tiles[columns:], strict=False):
         above.xaxis.label.set_visible(above.get_xlabel() != below.get_xlabel())
     for place, (left, right) in enumerate(pairwise(tiles), 1):
-        right.yaxis.label.set_visible(not place % columns or right.get_ylabel() != left.get_ylabel())
+        right.yaxis.label.set_visible(
+            not place % columns or right.get_ylabel() != left.get_ylabel()
+        )
     for ruler in (ruler for axes in tiles for ruler in (axes.xaxis, axes.yaxis)):
         if not ruler.label.get_visible():
             ruler.set_label_coords(0.5, 0.5)  # or matplotlib would still look for a place for it

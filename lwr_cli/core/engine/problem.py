@@ -161,6 +161,13 @@ class Loads:
     def heaviest(self) -> float:
         return float(self.table()[0].max())
 
+    @cached_property
+    def strongest(self) -> float:
+        """The greatest w·|y|, in standard deviations of y."""
+        w, wy, *_ = self.table()
+        spread = np.sqrt(np.nansum(np.square(wy) / w) / self.total_weight)
+        return max(self.heaviest, float(np.abs(wy).max() / (spread or 1)))
+
 
 def noise_columns(table: Array) -> Array:
     """Of a table of loads, those whose sums give `variance` and `norm`. One may serve for both."""

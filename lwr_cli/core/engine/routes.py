@@ -1,5 +1,6 @@
 """Chooses the plans for a problem, from the cheapest to the most careful."""
 
+from dataclasses import replace
 from functools import partial
 from itertools import count, takewhile
 
@@ -15,10 +16,12 @@ from lwr_cli.core.engine.points import Points
 from lwr_cli.core.engine.problem import Plan, Problem
 from lwr_cli.core.engine.search import Careful, Cells, Quick
 from lwr_cli.core.engine.whole import Whole
+from lwr_cli.core.kernels import GAUSSIAN, SINGLE_GAUSSIAN
 from lwr_cli.parallel import over_chunks
 
 BINS_FROM_ROWS = 20_000  # fewer are sorted into a tree sooner than they are binned
 BINS_LEAVE = {1: 0.5, 2: 0.8}  # of the rows, at most, by predictors
+SINGLE_FROM_ROWS = 5_000  # fewer take under a second
 SLAB_QUERIES = 2**20  # panels over a varying bandwidth take about 100 bytes a query
 TREE_SHARE = 1 / 32  # of many rows: a tree of more, at 100 bytes a row, would show in the memory
 
@@ -73,11 +76,19 @@ def _unstretched_apart(problem: Problem) -> Plan:
 def _on_tree(problem: Problem) -> Plan:
     """This one answers every query."""
     planners: list[Planner] = [Quick]
+    if _suits_single_weights(problem):
+        planners.insert(0, lambda first: Quick(replace(first, kernel=SINGLE_GAUSSIAN)))
     if problem.axes == 1:
         planners.append(partial(Careful, is_raw=False))
     elif problem.kernel.horizon > tuning.CUTOFF:
         planners.append(partial(Quick, cutoff=tuning.FAR_CUTOFF))
     return Fallbacks(problem, [*planners, partial(Careful, is_raw=True)])
+
+
+def _suits_single_weights(problem: Problem) -> bool:
+    """Their rounding averages out over many raw rows, where the kernel takes half of the time."""
+    is_plain = problem.kernel is GAUSSIAN and problem.family.is_linear
+    return is_plain and problem.axes > 2 and len(problem.rows) >= SINGLE_FROM_ROWS
 
 
 def _ever_finer_bins(problem: Problem) -> list[Planner]:

@@ -16,6 +16,7 @@ from lwr_cli.core.engine.estimates import DOUBTFUL, NO_FIT, Estimates, Wanted
 from lwr_cli.core.engine.problem import Loads, Problem
 from lwr_cli.core.engine.tree import Tree
 from lwr_cli.core.engine.trust import Evidence, Resolution
+from lwr_cli.core.kernels import SINGLE_GAUSSIAN
 from lwr_cli.parallel import in_parallel
 from lwr_cli.progress import tracked
 
@@ -153,6 +154,8 @@ class Quick(_Search):
         trusted = trust.variance_keeps_digits(evidence, (cells.widths[0] > 0) | bool(self.bins))
         trusted &= trust.has_a_row_in_reach(evidence, loads)
         trusted &= trust.outweighs_strays(evidence, loads, self.cutoff)
+        if self.problem.kernel is SINGLE_GAUSSIAN:
+            trusted &= trust.rounding_averages_out(evidence, loads)
         if not self.problem.family.is_linear:
             trusted &= trust.curvature_keeps_digits(evidence)
         if self.problem.family.is_rate and self.reach < self.problem.kernel.horizon:

@@ -47,7 +47,7 @@ PROFILED = Scheme(nodes=(10,), widths=(0.5,), degrees=(7,), crowd=40)
 STRETCHED = Scheme(nodes=(11, 5), widths=(1, 0.06), degrees=(9, 3.4), crowd=80)
 ROUGHLY_STRETCHED = Scheme(nodes=(8, 3), widths=(2, 0.12), degrees=(6, 1.5), crowd=36)
 SQUARE = Scheme(nodes=(15, 15), widths=(2, 2), degrees=(13, 13), crowd=450)
-CURVED_CROWD = 3  # times as many under a likelihood, whose panels must often be cut again
+CURVED_SQUARE = Scheme(nodes=(20, 20), widths=(2, 2), degrees=(18, 18), crowd=1200)  # likelihoods
 ON_LATTICE = replace(SQUARE, crowd=6, refinements=2)  # where a node costs next to nothing
 
 # By predictors, kernel and whether the bandwidth varies. The rougher the kernel, the rougher the
@@ -77,7 +77,7 @@ def schemes_for(problem: Problem) -> list[Scheme]:
     """Where narrow panels fail, their nodes are solved again, which a likelihood cannot afford."""
     schemes = SCHEMES.get((problem.axes, problem.kernel.name, problem.is_stretched), [])
     if problem.axes > 1 and not problem.family.is_linear:
-        schemes = [replace(scheme, crowd=CURVED_CROWD * scheme.crowd) for scheme in schemes]
+        schemes = [CURVED_SQUARE] * len(schemes)
     if problem.is_rough and schemes == [STRETCHED]:
         schemes = [ROUGHLY_STRETCHED]
     if problem.profile:

@@ -12,6 +12,7 @@ from lwr_cli.core.fitting.profile import Profile
 from lwr_cli.core.fitting.smoother import Smoother
 from lwr_cli.core.fitting.wrapping import Copies, WrappedProfile
 from lwr_cli.core.kernels import KERNELS
+from lwr_cli.core.selection import thinning
 from lwr_cli.core.selection.adaptive import adapt
 from lwr_cli.core.selection.floor import Floor
 from lwr_cli.core.selection.judge import Judge
@@ -83,6 +84,8 @@ def _clipped(chosen: Settings, low: float, high: float) -> Settings:
 
 
 def _of_least_score(data: Data, settings: Settings) -> Settings:
+    if (few := thinning.sample(data)) is not data:
+        return thinning.for_all_rows(_of_least_score(few, settings), few, data)
     plain = replace(settings, robust=0)
     finest = Judge.of(without_outliers(data, settings), plain)
     each = [plain]
@@ -141,7 +144,7 @@ def _best_curve(finest: Judge, each: list[Settings], ends: Array) -> Settings:
     edges = np.append(ends, wide_gaps(np.union1d(ends, finest.pool.x)))
     best = last.best([_chosen(last, settings, edges) for settings in each])
     if best.is_adaptive:  # a mean of rungs is never quite straight
-        line = replace(each[0], tau=tuple(widest_taus(last).tolist()))
+        line = replace(each[0], tau=tuple(widest_taus(last.data).tolist()))
         best = line if last.score(line) <= last.score(best) + LINE_CREDIT else best
     for judge in list(judges) or [last]:
         sketch = _sketch(last.pool.x, last.fit(best)[0], judge.pool)

@@ -159,7 +159,7 @@ class Judge:
         return float(np.sqrt(self.rough.sum() / self.pool.weights.sum()) / (self._spread + TINY))
 
     def df_price(self, df: Array | float) -> Array:
-        ordinary = float(COSTLIER_FROM) ** min(self.data.axes, 2)
+        ordinary = float(COSTLIER_FROM) ** self.data.axes
         return np.asarray(DF_COST * np.clip((df / ordinary) ** COSTLIER_POWER, 1, COSTLIEST))
 
     def _most_correlation(self, misfit: Array) -> Array:

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from lwr_cli.arrays import Array, rounded
+from lwr_cli.core.fitting.data import Data
 from lwr_cli.core.selection.judge import SATURATED, Judge
 from lwr_cli.progress import tracked
 from lwr_cli.settings import Settings
@@ -49,8 +50,8 @@ def search(judge: Judge, settings: Settings) -> Settings:
     return found.settings_at(found.best)
 
 
-def widest_taus(judge: Judge) -> Array:
-    low, high = judge.data.box
+def widest_taus(data: Data) -> Array:
+    low, high = data.box
     return np.asarray(GLOBAL_RANGES * np.where(high > low, high - low, 1))
 
 
@@ -60,7 +61,7 @@ class _Search:
     def __init__(self, judge: Judge, settings: Settings) -> None:
         self.judge = judge
         self.settings = settings
-        self.ceiling = np.log(widest_taus(judge))
+        self.ceiling = np.log(widest_taus(judge.data))
         self.start = np.log(FIRST_EXTENTS * judge.pool.points.extent)
         if settings.span:
             self.ceiling = self.start = np.zeros(1)

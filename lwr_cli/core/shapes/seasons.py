@@ -25,6 +25,7 @@ from lwr_cli.shape_settings import Season
 
 LEAST_TURNS = 1.95  # two, less what calendars round away
 PHASE_CELLS = 2048  # a week of five-minute steps has fewer
+FIRST_TIMES = 2 * PHASE_CELLS  # show all the phases of such a series
 NARROWEST_SHAPE = 0.4  # of the step between phases: the shape then all but meets each one's mean
 WIDEST_SHAPE = 0.2  # of the cycle: a wider tau would flatten a plain sine
 ONE_PHASE = 0.9  # of the cycle: rows that leave a wider gap cannot show its shape
@@ -89,16 +90,27 @@ class Cycle:
     def at(self, times: Points, wanted: Wanted = VALUE) -> Array:
         """The fields that are `wanted`, as in the table of `Estimates`."""
         table = np.zeros((wanted.factors.stop, len(times)))
-        phases = self.coordinates.points(times.x)
+        phases, places = times.derived.get("phases", self, lambda: self._phases(times))
         for wave in self.waves:
-            shape = wave.shape.at(phases, wanted).table
-            size = wave.size.at(times, wanted).table
+            shape = wave.shape.at(phases, wanted).table.take(places, axis=1)
+            size = wave.size.at(
+                Points(times.x[:, :1]) if wave.size.is_level else times, wanted
+            ).table
             table[0] += shape[0] * size[0]
             table[1:] += shape[1:] * size[0] ** 2
             if not wave.size.is_level:
                 table[1:] += size[1:] * shape[0] ** 2
         table[1 + wanted.influence :] *= self.noisiness
         return table
+
+    def _phases(self, times: Points) -> tuple[Points, Array]:
+        """Evenly spaced times share a few. Each time has its place among them."""
+        phases = self.coordinates.points(times.x)
+        known = np.unique(phases.x[0, :FIRST_TIMES])
+        places = np.searchsorted(known[:-1], phases.x[0])
+        others = np.flatnonzero(known[places] != phases.x[0])
+        places[others] = len(known) + np.arange(len(others))
+        return Points(np.append(known, phases.x[0, others])[None]), places.astype(np.int32)
 
     @property
     def df(self) -> float:

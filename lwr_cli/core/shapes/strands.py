@@ -13,6 +13,7 @@ from lwr_cli.core.engine import Estimates, Points, Wanted
 from lwr_cli.core.fitting.coordinates import Coordinates
 from lwr_cli.core.fitting.curve import LEVERAGE, Curve
 from lwr_cli.core.fitting.data import Data
+from lwr_cli.parallel import over_chunks
 from lwr_cli.settings import Settings
 
 RUNG = 1.6  # between the taus of a ladder
@@ -57,7 +58,10 @@ class Cells:
         return np.asarray(self.points.x[0])
 
     def sums(self, values: Array) -> Array:
-        return np.bincount(self.places, values, len(self.points))
+        def in_chunk(part: slice) -> Array:
+            return np.bincount(self.places[part], values[part], len(self.points))
+
+        return np.asarray(sum(over_chunks(in_chunk, len(values))))
 
     def data(self, before: Array | float, weights: Array, pulls: Array) -> Data:
         """What the cells ask of a strand that is now at `before`. Each row has a weight, and
