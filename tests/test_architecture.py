@@ -14,6 +14,7 @@ LAYERS = [
     {"core"},
     {"settings"},
     {"shape_settings"},
+    {"processes"},
     {"durations", "text", "parallel", "progress", "contraction"},
     {"errors", "limits", "arrays", "__init__"},
 ]

@@ -117,6 +117,7 @@ class _Climb:
     def start_if_better(self, start: Array, loss: Loss, flat: Loss) -> Loss:
         """Start there if its `loss` is below that of the `flat` fit, and give the lesser."""
         is_better = self.active & (loss.value < flat.value)
+        is_better &= np.isfinite(loss.curvature).all(axis=(0, 1))  # a far row's rate can overflow
         self.best = np.where(is_better, start, self.best)
         return Loss(*(np.where(is_better, *pair) for pair in zip(loss, flat, strict=True)))
 

@@ -1,11 +1,14 @@
 """What there is to draw."""
 
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from lwr_cli.arrays import Array
+from lwr_cli.core.engine import Derived
 from lwr_cli.core.inference.bands import Band
 from lwr_cli.core.model import Model
 from lwr_cli.errors import InputError
@@ -41,6 +44,14 @@ class Layer:
     def fitted(self) -> Array:
         """At `rows`."""
         return np.asarray(self.model.fitted[self.model.used])
+
+    def remembered(self, kind: str, x: Array, find: Callable[[Array], Array]) -> Array:
+        """For a table whose columns go to several panels. x is (predictors, n)."""
+        return self._found.get(kind, x.tobytes(), lambda: find(x.T))
+
+    @cached_property
+    def _found(self) -> Derived:
+        return Derived()
 
     @property
     def every_x(self) -> Array:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -126,7 +127,8 @@ def draw_band_map(axes: Axes, scene: Scene, layer: Layer) -> None:
 
 def draw_quantile_map(axes: Axes, scene: Scene, layer: Layer, share: float) -> None:
     def quantile(x: Array) -> Array:
-        return layer.model.quantiles(x.T, scene.shares)[:, scene.shares.index(share)]
+        every = partial(layer.model.quantiles, quantiles=scene.shares)
+        return layer.remembered("quantiles", x, every)[:, scene.shares.index(share)]
 
     key = replace(scene.response, name=f"{quantile_name(share)} of {scene.response.name}")
     _draw_field(axes, scene, layer, quantile, key, "viridis")
@@ -136,7 +138,7 @@ def draw_slope_map(axes: Axes, scene: Scene, layer: Layer, place: int) -> None:
     key, unit = scene.slope_axis(place)
 
     def slopes(x: Array) -> Array:
-        return unit * layer.model.slope(x.T)[:, place]
+        return unit * layer.remembered("slopes", x, layer.model.slope)[:, place]
 
     _draw_field(axes, scene, layer, slopes, key, SIGNED)
 

@@ -9,9 +9,14 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
+from designs import make
 
 from lwr_cli import __version__
+from lwr_cli.core import fit
+from lwr_cli.jobs import choosing
 
 
 @pytest.fixture(autouse=True)
@@ -164,3 +169,30 @@ def test_escape_codes_in_cells_reach_a_pipe_but_not_a_terminal():
     assert not set(screen) & set("\x1b\x07\x9b")
     assert r"\x1b]0;a\x07" in screen
     assert "\x1b]0;a\x07" in piped("lwr fit d.csv").stdout
+
+
+def write_groups(count):
+    x, y = make(rows=20 * count)
+    rows = pd.DataFrame({"x": x[:, 0], "y": y, "group": np.arange(len(y)) % count})
+    rows.loc[(rows.group == 3) & (rows.index > 3), "y"] = np.nan
+    rows.to_csv("groups.csv", index=False)
+    return rows
+
+
+def test_groups_that_are_searched_in_processes_get_their_own_fits():
+    rows = write_groups(choosing.FROM_GROUPS)
+    done = piped("lwr fit groups.csv --by group -o out.csv")
+    assert "no fit for 1 group: 3 (too few rows)" in done.stderr
+    assert len(done.stderr.splitlines()) == 3
+    fits = pd.read_csv("out.csv").fit
+    for group in (0, 4, choosing.FROM_GROUPS - 1):
+        own = rows[rows.group == group]
+        np.testing.assert_allclose(fits[own.index], fit(own.x, own.y).fitted, atol=1e-6)
+
+
+@pytest.mark.parametrize(("stop", "status"), [("INT -- -", 130), ("KILL ", 137)])
+def test_a_search_that_is_stopped_leaves_no_process_to_hold_the_pipe(stop, status):
+    write_groups(2000)
+    done = piped(f"set -m; lwr fit groups.csv --by group & sleep 2; kill -{stop}$!; wait $!")
+    assert done.returncode == status
+    assert "Traceback" not in done.stderr

@@ -60,6 +60,15 @@ def test_noise_is_pooled_only_under_a_window_far_wider_than_the_cells(
     assert [curve is not None for curve in found] == [is_pooled]
 
 
+@pytest.mark.parametrize("design", ["normal", "heavy tails", "gap"])
+def test_noise_under_a_span_is_much_the_same_on_pooled_rows(design, monkeypatch):
+    x, y = make(design, 20_000)
+    y *= np.exp(np.tanh(x[:, 0]))
+    pooled = fit(x, y, span=0.1).interval().se
+    monkeypatch.setattr(noise, "MANY_IN_SPANS", np.inf)
+    np.testing.assert_allclose(pooled, fit(x, y, span=0.1).interval().se, rtol=0.01)
+
+
 @pytest.mark.parametrize("family", ["gaussian", "binomial"])
 def test_wide_kernels_in_the_tails_need_no_tree_of_the_rows(family, as_if_many, monkeypatch):
     sizes, plant = [], Tree.__init__

@@ -10,7 +10,7 @@ the points have `groups`, each group is a problem of its own, and all are solved
 from lwr_cli.core.engine.estimates import NO_FIT, NOT_CONVERGED, VALUE, Estimates, Wanted
 from lwr_cli.core.engine.lazy import Lazy, Rows
 from lwr_cli.core.engine.neighbours import nearest_distances
-from lwr_cli.core.engine.points import Points
+from lwr_cli.core.engine.points import Derived, Points
 from lwr_cli.core.engine.problem import Loads, Plan, Problem
 from lwr_cli.core.engine.routes import plan
 from lwr_cli.core.engine.whole import GlobalFit
@@ -19,6 +19,7 @@ __all__ = [
     "NOT_CONVERGED",
     "NO_FIT",
     "VALUE",
+    "Derived",
     "Estimates",
     "GlobalFit",
     "Lazy",

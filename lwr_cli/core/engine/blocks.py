@@ -22,6 +22,7 @@ KINK_ROWS = 64  # passed by its kinks, each of which needs the raw rows that it 
 PASSED_ROWS = 32  # passed by its queries, if it has no kinks and has also moved
 PASSED_BANDWIDTHS = 6  # this far
 MOST_BANDWIDTHS = 512  # moved, after which distances from its centre lose digits
+FINEST_SPACINGS = 3  # of its queries: the narrowest cell that a likelihood asks for
 STRETCH_COST = 4  # a change of bandwidth counts as this many times the same move
 
 BATCH_NUMBERS = 3 * 2**18  # in a batch's largest arrays: smaller ones spend their time in Python
@@ -73,7 +74,7 @@ class Blocks:
         # A steep likelihood needs fine cells where it turns. Unless that is near the query, the fit
         # there is at its bound. Queries crowd where it is steep, so their spacing sets the width.
         spacing = (box[1, 0] - box[0, 0]) / self.lengths
-        finest = cell if self.is_linear else np.minimum(spacing, cell)
+        finest = cell if self.is_linear else np.minimum(FINEST_SPACINGS * spacing, cell)
         self.regions = Regions(box, reach, around_kinks, cell, finest, group)
 
     def _bounds(self, values: Array) -> Array:

@@ -84,6 +84,9 @@ class Paneller:
         crowded &= trust.has_digits(grid.centres, sides[:, None])
         if not crowded.any():
             return self.inner(problem)
+        nodes = np.count_nonzero(crowded) * self.scheme.positions.shape[1]
+        if nodes > len(queries) and queries.is_mostly_tied:  # they only seem to crowd
+            return Untied(problem, self)
         return Panels(problem, self, grid, crowded, lengths)
 
     def finer(self, problem: Problem) -> Plan:

@@ -107,8 +107,10 @@ class Points:
 
     @property
     def is_mostly_tied(self) -> bool:
+        """From the ties in a glimpse, beside those that it would have if each point had a twin."""
         glimpse = Points(thinned(self.x))
-        return 2 * len(glimpse.distinct.x[0]) < len(glimpse)
+        ties = len(glimpse) - len(glimpse.distinct.x[0])
+        return ties > len(glimpse) ** 2 / (2 * len(self))
 
     def grid(self, widths: Array) -> Grid:
         """The points in cells of at most these widths."""

@@ -79,6 +79,8 @@ def _on_tree(problem: Problem) -> Plan:
     if _suits_single_weights(problem):
         planners.insert(0, lambda first: Quick(replace(first, kernel=SINGLE_GAUSSIAN)))
     if problem.axes == 1:
+        if not problem.family.is_linear:  # most fail where the link turns sharply
+            planners.append(partial(Quick, share=tuning.STEEP_SHARE))
         planners.append(partial(Careful, is_raw=False))
     elif problem.kernel.horizon > tuning.CUTOFF:
         planners.append(partial(Quick, cutoff=tuning.FAR_CUTOFF))

@@ -104,16 +104,21 @@ class Quick(_Search):
     """Neighbouring queries share their rows and their terms, and far rows are left out."""
 
     def __init__(
-        self, problem: Problem, cutoff: float = tuning.CUTOFF, bins: Cells | None = None
+        self,
+        problem: Problem,
+        cutoff: float = tuning.CUTOFF,
+        bins: Cells | None = None,
+        share: float = 1,
     ) -> None:
-        """`bins` are the cells that the problem's rows already stand for, if any."""
+        """`bins` are the cells that the problem's rows already stand for, if any. The tree's cells
+        have this `share` of their usual width."""
         kernel = problem.kernel
         # A curved rate can outgrow the Gaussian at any distance.
         is_explosive = problem.family.is_rate and problem.degree > 1
         self.cutoff = min(cutoff, kernel.horizon)
         self.reach = kernel.horizon if is_explosive else self.cutoff
         self.bins = bins
-        needs = Needs(self.reach, kernel.kinks, tuning.tree_cell(problem), alone=False)
+        needs = Needs(self.reach, kernel.kinks, share * tuning.tree_cell(problem), alone=False)
         super().__init__(problem, needs)
         self.kept = self._keep() if problem.is_repeated else None
 

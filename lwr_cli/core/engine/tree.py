@@ -17,7 +17,7 @@ from lwr_cli.parallel import over_chunks
 
 NO_CELL = -1
 CHUNK_CELLS = 1024  # condensed at once: the powers of their rows stay in the cache
-GROWTH = 0.125  # a cell may be this share of its distance from the box
+GROWTH = 0.25  # a cell may be this share of its distance from the box
 TOP_CELLS = 16  # a search looks at so many sooner than it descends the levels above them
 
 

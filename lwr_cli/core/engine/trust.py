@@ -99,7 +99,7 @@ class Evidence:
         derivatives = derivatives_of(self.problem.terms, self.problem.axes)
         slopes = np.einsum("aij,ibq->ajbq", derivatives, self.polynomials.maximum.coefficients)
         squares = np.einsum("aibq,ijbq,ajbq->abq", slopes, self.plain.gram, slopes) / self.weight
-        return np.where(self.is_at_bound, 0, np.sqrt(np.abs(squares)) / self.unit)
+        return np.asarray(np.where(self.is_at_bound, 0, np.sqrt(np.abs(squares)) / self.unit))
 
 
 def is_well_conditioned(solution: lwr.Solution) -> Array:

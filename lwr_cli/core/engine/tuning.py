@@ -25,7 +25,7 @@ BINNINGS = {
     (2, "gaussian"): Binning(1, nodes=10, resolution=Resolution(detail=0.35, share=1e-4)),
 }
 # A likelihood on a surface pays for every pseudo-row in every step, and wide cells need fewest.
-CURVED_SURFACE = Binning(3, nodes=22, resolution=Resolution(detail=0.115, share=1e-4))
+CURVED_SURFACE = Binning(3, nodes=22, resolution=Resolution(detail=0.125, share=1e-4))
 CURVED_EXTENTS = 1.2  # no cell is wider, as a likelihood can be steep where the kernel is flat
 
 # In bandwidths: quick solves leave out the rows past the first, where the Gaussian is 3e-18. With
@@ -38,7 +38,8 @@ TRICUBE_COEFFICIENTS = 10  # on each side of its centre it is a polynomial of de
 LEAF_ROWS = 24  # with several predictors
 SMOOTH_CELL = 1  # the widest that a tree condenses, in bandwidths
 COMPACT_CELL = 0.5  # the same between the kinks of a compact kernel
-CAREFUL_SHARE = 1 / 16  # of those widths: fine enough for the Gaussian's far tail
+STEEP_SHARE = 1 / 4  # of those widths, for a second try at a likelihood
+CAREFUL_SHARE = 1 / 16  # and fine enough for the Gaussian's far tail
 
 # For the Gaussian. Wide panels need few nodes, and narrow ones, the binning's cells, few terms.
 WIDE = Scheme(nodes=(16,), widths=(2,), degrees=(12,), crowd=24)

@@ -19,6 +19,7 @@ from lwr_cli.core.lwr import Terms
 
 MOST_LEVERAGE = 0.5  # a fit is then at least as steady as the mean of two rows
 STEP = 1.5  # between the factors that are tried; the answer is interpolated
+LONELY_STEPS = 4  # a query that needs more may be very far from the rows
 WIDEST_RANGES = 2  # past so many ranges of x, widening adds nothing
 
 
@@ -42,6 +43,8 @@ class Widening:
         before = np.full(len(left), np.inf)
         factor = 1.0
         while len(left) and factor < widest:
+            if factor == STEP**LONELY_STEPS:
+                factor *= STEP ** self._hopeless_steps(queries.take(left), factor)
             here = queries if len(left) == len(queries) else queries.take(left)
             excess = self._excess(here, factor)
             is_met = excess <= 0
@@ -52,6 +55,11 @@ class Widening:
             factor *= STEP
         factors[left] = factor
         return factors
+
+    def _hopeless_steps(self, queries: Points, factor: float) -> int:
+        """From this factor on, each leaves all these queries with at most one row in reach."""
+        away = engine.nearest_distances(self.rows, queries, self.taus, min(2, len(self.rows)))
+        return int(np.log(max(1, away.min() / (self.kernel.reach * factor))) / np.log(STEP))
 
     def _excess(self, queries: Points, factor: float) -> Array:
         """The log of the leverage over its limit, and NaN where no row is in reach."""

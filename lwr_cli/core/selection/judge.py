@@ -112,10 +112,11 @@ class Judge:
         return np.asarray(deviances + self._hum / self._shape)
 
     def correlation(self, fit: Array) -> Array:
-        """Between the residuals of neighbours."""
+        """Between the residuals of neighbours. It is 0 where those are only rounding."""
         residuals = self._residuals(fit)
         products = (residuals[..., 1:] * residuals[..., :-1]).sum(axis=-1)
-        return np.asarray(products / (np.square(residuals).sum(axis=-1) + TINY))
+        least = self._perfect * self._scored.weights.sum() + TINY
+        return np.asarray(products / (np.square(residuals).sum(axis=-1) + least))
 
     def verdict(self, fit: Array, leverages: Array) -> Verdict:
         """The last axis runs over the points."""

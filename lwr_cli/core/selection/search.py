@@ -46,7 +46,7 @@ def search(judge: Judge, settings: Settings) -> Settings:
         elif settings.is_automatic:
             found.scan()
         else:
-            found.trial(np.log(np.atleast_1d(settings.span or settings.tau)))
+            found.trial(np.log(np.array(settings.span or settings.tau, dtype=float, ndmin=1)))
     return found.settings_at(found.best)
 
 

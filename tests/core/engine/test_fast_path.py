@@ -5,7 +5,7 @@ import gc
 import numpy as np
 import oracle
 import pytest
-from designs import DESIGNS, make
+from designs import DESIGNS, RESPONSES, make
 from oracle import assert_close
 
 from lwr_cli.core import fit, lwr
@@ -63,6 +63,42 @@ def test_likelihoods(design, family, width):
     rows = checked_rows(x)[1:-1:3]
     expected = oracle.likelihood_fit(x, y, x[rows], family, **width)
     assert_close(fit(x, y, family=family, **width).fitted[rows], expected, y)
+
+
+@pytest.mark.parametrize("design", ["uniform", "normal"])
+@pytest.mark.parametrize("response", ["steep", "zeros"])
+def test_likelihoods_near_their_limits(design, response):
+    x, y = make(design, rows=25_000, family=response)
+    family = RESPONSES[response].family
+    at = np.array([[-0.2], [-0.03], [0.0], [0.06], [1.5]])
+    expected = oracle.likelihood_fit(x, y, at, family, tau=0.3)
+    assert_close(fit(x, y, 0.3, family=family).predict(at), expected, y)
+
+
+@pytest.mark.parametrize("design", ["uniform", "normal", "clusters"])
+@pytest.mark.parametrize("family", ["binomial", "poisson"])
+def test_likelihoods_on_a_surface(design, family):
+    x, y = make(design, rows=4000, predictors=2, family=family)
+    rows = checked_rows(x)[1:-1:4]
+    expected = oracle.likelihood_fit(x, y, x[rows], family, tau=1.5)
+    assert_close(fit(x, y, 1.5, family=family).fitted[rows], expected, y)
+
+
+def test_a_far_row_does_not_spoil_the_start_that_neighbours_share():
+    x, y = make("one far", rows=1500, predictors=2, family="poisson")
+    model, rows = fit(x, y, 0.8, family="poisson", degree=2), np.arange(1, 1500, 40)
+    expected = oracle.likelihood_fit(x[1:], y[1:], x[rows], "poisson", tau=0.8, degree=2)
+    assert_close(model.fitted[rows], expected, y)
+    assert not model.unconverged
+
+
+@pytest.mark.parametrize(("predictors", "degree"), [(3, 2), (6, 1)])
+@pytest.mark.parametrize("design", ["normal", "ties"])
+def test_many_rows_of_several_predictors(design, predictors, degree):
+    x, y = make(design, rows=6000, predictors=predictors)
+    at = x[checked_rows(x)]
+    expected = oracle.fit(x, y, at, tau=0.9, degree=degree)
+    assert_close(fit(x, y, 0.9, degree=degree).predict(at), expected, y)
 
 
 @pytest.mark.parametrize(

@@ -56,6 +56,12 @@ def outweighs_strays():
     return case(np.r_[-8.9, 0, uniform(9.1, 9.2, 120)], [0], tau=1)
 
 
+def rounding_averages_out():
+    """One wild row pulls hard on the fit at a query far past it."""
+    x = uniform(0, 1, (5000, 3))
+    return case(x, [[4, 4, 4]], 1.0 * (x.sum(axis=1) == x.sum(axis=1).max()), tau=1.2)
+
+
 def curvature_keeps_digits():
     """The fit at a zero between counts is nearly 0."""
     x = np.arange(5.0)
