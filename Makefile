@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test lint pytest draws quality gate bench scaling reading coverage docs
+.PHONY: demo test lint pytest draws quality gate bench commands siblings hunt scaling reading coverage docs
 
 demo: $(VENV)/.has-lwr
 	$(BIN)/lwr plot sample_data/log.csv --tau 0.1 -o demo.png
@@ -44,6 +44,17 @@ $(VENV)/otava/.ready:
 bench: $(VENV)/.has-bench
 	$(BIN)/python -m compileall -q lwr_cli
 	$(BIN)/python benchmarks/speed.py $(JOBS)
+
+commands siblings: $(VENV)/.has-lwr
+	$(BIN)/python -m compileall -q lwr_cli
+	$(BIN)/python benchmarks/$@.py $(JOBS)
+
+# One case again: make hunt CASES=1 SEED=27
+CASES ?= 200
+SEED ?= 0
+hunt: $(VENV)/.has-lwr
+	$(BIN)/python -m compileall -q lwr_cli
+	$(BIN)/python benchmarks/hunt.py $(CASES) $(SEED)
 
 scaling: $(VENV)/.has-lwr
 	$(BIN)/python -m compileall -q lwr_cli

@@ -1,7 +1,7 @@
 """Looks for slow corners: python benchmarks/hunt.py [CASES [SEED]]
 
 It times the command on random options, sizes and designs, and prints the slowest for their rows.
-Each line ends with what repeats it: python benchmarks/hunt.py 1 SEED.
+Each line ends with the SEED that repeats it.
 """
 
 import random

@@ -10,13 +10,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-R_SCRIPT = """
-rows <- data.table::fread("in.csv")
-curve <- KernSmooth::locpoly(rows$x, rows$y, degree = 1, bandwidth = 0.1)
-rows$fit <- approx(curve$x, curve$y, rows$x)$y
-rows$residual <- rows$y - rows$fit
-data.table::fwrite(rows, "out.csv")
-"""
 PANDAS_SCRIPT = """
 import pandas
 from statsmodels.nonparametric.kernel_regression import KernelReg
@@ -72,8 +65,6 @@ def process(*command):
     def run(x, y, repeats):
         import pandas as pd
 
-        if command[0] == "Rscript":
-            need_r("KernSmooth", "data.table")
         with tempfile.TemporaryDirectory() as folder:
             pd.DataFrame({"x": x[:, 0], "y": y}).to_csv(f"{folder}/in.csv", index=False)
             seconds, _ = timed(
@@ -136,5 +127,4 @@ def fast_loess(**options):
     return run
 
 
-r_process = process("Rscript", "-e", R_SCRIPT)
 pandas_process = process(sys.executable, "-c", PANDAS_SCRIPT)

@@ -106,15 +106,6 @@ JOBS = [
         2,
     ),
     Job(
-        "command, 1e6 rows, CSV to CSV",
-        (10**6, 1),
-        TAU,
-        "Rscript with data.table",
-        peers.r_process,
-        2,
-        command,
-    ),
-    Job(
         "command, 1e3 rows, CSV to CSV",
         (10**3, 1),
         TAU,
