@@ -3,7 +3,7 @@
 import multiprocessing
 import os
 import signal
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from threading import Thread
@@ -13,26 +13,30 @@ from lwr_cli.parallel import AHEAD, workers
 CHUNK_ITEMS = 4  # are sent at once
 
 
-@contextmanager
 def in_processes[Item, Result](
     task: Callable[[Item], Result], items: Iterable[Item]
-) -> Iterator[Iterator[Result]]:
-    """Map, in order. The work goes on while the caller uses the results."""
+) -> Generator[Result]:
+    """Map, in order, while the caller uses the results. To close it stops the work."""
     context = multiprocessing.get_context("spawn")  # a fork is not safe beside threads
-    pool = ProcessPoolExecutor(workers(), context, _end_with_the_parent)
-    try:
-        # The workers inherit this, so that Ctrl-C brings no traceback from each.
-        handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    with ProcessPoolExecutor(workers(), context, _end_with_the_parent) as pool:
         try:
-            results = pool.map(task, items, chunksize=CHUNK_ITEMS, buffersize=2 * AHEAD * workers())
+            with _deaf_to_ctrl_c():
+                ahead = 2 * AHEAD * workers()
+                results = pool.map(task, items, chunksize=CHUNK_ITEMS, buffersize=ahead)
+            yield from results
         finally:
-            signal.signal(signal.SIGINT, handler)
-        yield results
-    except BaseException:
-        pool.kill_workers()
-        raise
+            for worker in multiprocessing.active_children():
+                worker.kill()
+
+
+@contextmanager
+def _deaf_to_ctrl_c() -> Iterator[None]:
+    """Workers that start now stay so. Each would otherwise answer it with a traceback."""
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
     finally:
-        pool.shutdown(cancel_futures=True)
+        signal.signal(signal.SIGINT, handler)
 
 
 def _end_with_the_parent() -> None:

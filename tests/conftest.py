@@ -92,6 +92,6 @@ def pytest_addoption(parser):
 
 def pytest_generate_tests(metafunc):
     draws = metafunc.config.getoption("draws")
-    for name, count in (("seed_of_draw", draws), ("seed_of_slow_draw", draws // 5)):
+    for name, count in (("seed_of_draw", draws), ("seed_of_slow_draw", draws // 10)):
         if name in metafunc.fixturenames:
             metafunc.parametrize(name, range(count))

@@ -1,7 +1,7 @@
 """A job of many groups -> their automatic bandwidths, searched for on all the cores."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import partial
 
 from lwr_cli.core.model import chosen_settings
@@ -23,6 +23,11 @@ def searches(job: Job) -> Iterator[Callable[[str], Settings | None]]:
         yield lambda _: None
         return
     samples = map(job.training.group, names)
-    with in_processes(partial(chosen_settings, settings), samples) as found:
-        choices = zip(names, found, strict=True)
-        yield lambda asked: next(choice for name, choice in choices if name == asked)
+    with closing(in_processes(partial(chosen_settings, settings), samples)) as found:
+        yield partial(_next_choice, zip(names, found, strict=False))
+
+
+def _next_choice(choices: Iterator[tuple[str, Settings | None]], asked: str) -> Settings | None:
+    with suppress(OSError, RuntimeError):  # the system allows no process, or has ended one
+        return next((choice for name, choice in choices if name == asked), None)
+    return None

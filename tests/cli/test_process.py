@@ -14,9 +14,10 @@ import pandas as pd
 import pytest
 from designs import make
 
-from lwr_cli import __version__
+from lwr_cli import __version__, processes
 from lwr_cli.core import fit
 from lwr_cli.jobs import choosing
+from lwr_cli.parallel import workers
 
 
 @pytest.fixture(autouse=True)
@@ -190,9 +191,29 @@ def test_groups_that_are_searched_in_processes_get_their_own_fits():
         np.testing.assert_allclose(fits[own.index], fit(own.x, own.y).fitted, atol=1e-6)
 
 
-@pytest.mark.parametrize(("stop", "status"), [("INT -- -", 130), ("KILL ", 137)])
-def test_a_search_that_is_stopped_leaves_no_process_to_hold_the_pipe(stop, status):
+@pytest.mark.skipif(sys.platform != "linux" or workers() == 1, reason="needs /proc and two cores")
+@pytest.mark.parametrize(
+    ("send", "number"), [(os.killpg, signal.SIGINT), (os.kill, signal.SIGKILL)]
+)
+def test_a_search_that_is_stopped_leaves_no_process_to_hold_the_pipe(send, number):
     write_groups(2000)
-    done = piped(f"set -m; lwr fit groups.csv --by group & sleep 2; kill -{stop}$!; wait $!")
-    assert done.returncode == status
-    assert "Traceback" not in done.stderr
+    command = ["lwr", "fit", "groups.csv", "--by", "group", "-o", "out.csv"]
+    process = subprocess.Popen(command, stderr=subprocess.PIPE, start_new_session=True)
+    children = Path(f"/proc/{process.pid}/task/{process.pid}/children")
+    while process.poll() is None and len(children.read_text().split()) <= workers():
+        time.sleep(0.02)
+    time.sleep(0.5)
+    send(process.pid, number)
+    _, said = process.communicate()
+    assert (process.returncode, said) == (130, b"") or number == -process.returncode == 9
+    assert not Path("out.csv").exists()
+
+
+def test_groups_are_searched_where_no_process_can_start(lwr, monkeypatch):
+    def refuse(*_):
+        raise OSError
+
+    monkeypatch.setattr(processes, "ProcessPoolExecutor", refuse)
+    monkeypatch.setattr(choosing, "FROM_GROUPS", 2)
+    write_groups(3)
+    assert "60 rows in 3 groups" in lwr("fit groups.csv --by group").err

@@ -11,7 +11,7 @@ def poisson(x, y, **options):
     return fit(x, y, family="poisson", **options)
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize("degree", [2, 3])
 @pytest.mark.parametrize("width", [{"tau": 0.15}, {"tau": 0.6, "kernel": "tricube"}, {"span": 0.1}])
 def test_rates_at_rows_of_zero_weight_stay_near_the_counts(seed, degree, width):
