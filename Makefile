@@ -8,17 +8,17 @@ demo: $(VENV)/.has-lwr
 	$(BIN)/lwr plot sample_data/log.csv --tau 0.1 -o demo.png
 
 # mypy uses one core, so it runs beside the tests.
-test: $(VENV)/.has-test $(VENV)/.has-lint
+test: $(VENV)/.has-checks
 	$(MAKE) --no-print-directory -j2 lint pytest
 
-lint: $(VENV)/.has-lint
+lint: $(VENV)/.has-checks
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-pytest: $(VENV)/.has-test
-	$(BIN)/python -m compileall -q lwr_cli
-	$(BIN)/pytest -q -n auto --dist worksteal
+# Each worker has one core, and bytecode is written for the modules that are used.
+pytest: $(VENV)/.has-checks
+	OPENBLAS_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -q -n auto --dist worksteal
 
 DRAWS ?= 2000
 draws: $(VENV)/.has-test
@@ -73,6 +73,12 @@ docs: $(VENV)/.has-lwr
 $(VENV)/.has-lwr: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
+	touch $@
+
+# To compile every module of every library would double the time of this.
+$(VENV)/.has-checks: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --disable-pip-version-check --no-compile --editable ".[test,lint]"
 	touch $@
 
 $(VENV)/.has-%: $(VENV)/.has-lwr
