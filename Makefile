@@ -2,6 +2,9 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
+# Or every run would compile its modules again, and be timed at that.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test lint pytest draws quality gate bench commands siblings hunt scaling reading coverage docs
 
 demo: $(VENV)/.has-lwr
@@ -16,9 +19,9 @@ lint: $(VENV)/.has-checks
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-# Each worker has one core, and bytecode is written for the modules that are used.
+# Each worker has one core.
 pytest: $(VENV)/.has-checks
-	OPENBLAS_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -q -n auto --dist worksteal
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto --dist worksteal
 
 DRAWS ?= 2000
 draws: $(VENV)/.has-test
@@ -32,7 +35,6 @@ quality: $(VENV)/.has-test
 # Otava, a peer, needs an older Python and numpy, so it gets an environment of its own.
 OTAVA_PYTHON ?= python3.14
 gate: $(VENV)/.has-lwr $(VENV)/otava/.ready
-	$(BIN)/python -m compileall -q lwr_cli
 	$(BIN)/python -m benchmarks.gate $(VENV)/otava/bin/python
 
 $(VENV)/otava/.ready:
@@ -42,26 +44,21 @@ $(VENV)/otava/.ready:
 
 # JOBS picks rows of the table by words in their names: make bench JOBS="1e6 span"
 bench: $(VENV)/.has-bench
-	$(BIN)/python -m compileall -q lwr_cli
 	$(BIN)/python benchmarks/speed.py $(JOBS)
 
 commands siblings: $(VENV)/.has-lwr
-	$(BIN)/python -m compileall -q lwr_cli
 	$(BIN)/python benchmarks/$@.py $(JOBS)
 
 # One case again: make hunt CASES=1 SEED=27
 CASES ?= 200
 SEED ?= 0
 hunt: $(VENV)/.has-lwr
-	$(BIN)/python -m compileall -q lwr_cli
 	$(BIN)/python benchmarks/hunt.py $(CASES) $(SEED)
 
 scaling: $(VENV)/.has-lwr
-	$(BIN)/python -m compileall -q lwr_cli
 	$(BIN)/python benchmarks/scaling.py $(JOBS)
 
 reading: $(VENV)/.has-test
-	$(BIN)/python -m compileall -q lwr_cli
 	$(BIN)/python benchmarks/reading.py $(JOBS)
 
 coverage: $(VENV)/.has-lwr

@@ -19,7 +19,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 import designs
 
 COMMAND = str(Path(sys.executable).with_name("lwr"))
-PATIENCE = 20  # seconds, after which a case is stopped
+PATIENCE = 10  # seconds, after which a case is stopped
 NOTICED = 1.5  # seconds; nobody minds less
 SHOWN = 40
 

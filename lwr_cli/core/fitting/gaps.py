@@ -57,6 +57,8 @@ class Chords:
 
     def members(self, x: Array) -> Array:
         """Which of x lie strictly inside a chord."""
+        if not len(self.edges):
+            return np.arange(0)
         after_start = np.searchsorted(self.edges.x[0], x) % 2 == 1
         return np.flatnonzero(after_start & (np.searchsorted(self.edges.x[0], x, "right") % 2 == 1))
 
