@@ -33,9 +33,10 @@ JOBS = [  # arguments, predictors, family, and the largest power of ten rows
     ("fit --tau 0.4", 2, "gaussian", 6),
     ("fit", 2, "gaussian", 5),
     ("fit --span 0.1", 2, "gaussian", 5),
-    ("fit --tau 0.4 --family binomial", 2, "binomial", 4),
+    ("fit --tau 0.4 --family binomial", 2, "binomial", 5),
     ("fit --tau 0.4", 3, "gaussian", 4),
-    ("fit", 8, "gaussian", 4),
+    ("fit", 3, "gaussian", 5),
+    ("fit", 8, "gaussian", 5),
 ]
 
 

@@ -25,7 +25,7 @@ OUTWEIGHS = 1e7  # what is left out may be at most one part in so many
 EDGE_ROUNDING = {"tricube": 1e-24, "epanechnikov": 1e-14}
 STEEPEST_RATE = 0.28  # a rate moves the weight's peak towards the cutoff, by at most this share
 LATTICE_SUPPORT = 2e-3  # a lattice errs by about 1e-9 of the weight under a kernel √2 times as wide
-MOST_PULL = 2  # of one row on a fit, in standard deviations of y
+MOST_PULL = 4  # of one row on a fit, in standard deviations of y
 LINK_TOLERANCE = 2e-7  # of the linear predictor; the error itself is a tenth of that or less
 LIMIT_TOLERANCE = 1e-3  # the same for a fit that is all but 0 or 1
 PANEL_TOLERANCE = 5e-8  # at the nodes; between them the error can be a few times more
@@ -152,8 +152,13 @@ def outweighs_strays(evidence: Evidence, loads: Loads, cutoff: float) -> Array:
 
 
 def rounding_averages_out(evidence: Evidence, loads: Loads) -> Array:
-    """A weight in single precision moves the fit by about 1e-7 of its row's pull."""
-    return np.asarray(np.abs(evidence.polynomials.influence) * loads.strongest <= MOST_PULL)
+    """A weight in single precision moves the fit, or a slope, by about 1e-7 of its row's pull."""
+    polynomials = evidence.polynomials
+    probes = polynomials.probe[None]
+    if polynomials.slope_probes is not None:
+        probes = np.vstack([probes, polynomials.slope_probes * evidence.unit[:, None]])
+    influences = np.einsum("kibq,ijbq,kjbq->kbq", probes, polynomials.maximum.inverse, probes)
+    return np.asarray(np.abs(influences).max(axis=0) * loads.strongest <= MOST_PULL)
 
 
 def curvature_keeps_digits(evidence: Evidence) -> Array:

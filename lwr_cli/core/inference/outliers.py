@@ -14,7 +14,7 @@ from lwr_cli.core.fitting.curve import Curve
 from lwr_cli.core.fitting.data import Data
 from lwr_cli.core.inference import strays
 from lwr_cli.core.inference.expectation import Expectation
-from lwr_cli.core.inference.noise import SAMPLING, LocalMean, noise_window, standardised_residuals
+from lwr_cli.core.inference.noise import SAMPLING, PooledMean, noise_window, standardised_residuals
 from lwr_cli.core.inputs import is_binary
 from lwr_cli.core.selection.auto import choose_bandwidth
 from lwr_cli.errors import InputError
@@ -46,7 +46,7 @@ class _Pass(NamedTuple):
 
     curve: Curve
     residuals: Array  # standardised
-    spread: LocalMean  # their local scale
+    spread: PooledMean  # their local scale
     least: float  # that scale's floor
     scale: Array  # and its value at the rows
 
@@ -140,10 +140,10 @@ class OutlierScores:
         sizes = np.abs(residuals)
         least = self._least_scale(sizes[np.isfinite(sizes)])
         if scale is None:
-            logs = LocalMean(self.data, np.log(np.maximum(sizes, least)), self.window)
-            scale = np.exp(logs.at(rows)) / GEOMETRIC_MEAN
-        spread = LocalMean(self.data, np.minimum(sizes, CLIP * scale) / CLIPPED_MEAN, self.window)
-        return _Pass(curve, residuals, spread, least, np.fmax(spread.at(rows), least))
+            logs = PooledMean(self.data, np.log(np.maximum(sizes, least)), self.window)
+            scale = np.exp(logs.lazily_at(rows)[:]) / GEOMETRIC_MEAN
+        spread = PooledMean(self.data, np.minimum(sizes, CLIP * scale) / CLIPPED_MEAN, self.window)
+        return _Pass(curve, residuals, spread, least, np.fmax(spread.lazily_at(rows)[:], least))
 
     def _least_scale(self, sizes: Array) -> float:
         typical = median(sizes) if len(sizes) else np.inf

@@ -101,6 +101,15 @@ def test_many_rows_of_several_predictors(design, predictors, degree):
     assert_close(fit(x, y, 0.9, degree=degree).predict(at), expected, y)
 
 
+def test_slopes_at_lone_rows_keep_their_digits_in_single_precision(monkeypatch):
+    x, _ = make("normal", rows=6000, predictors=3)
+    y = np.random.default_rng(1).normal(size=len(x))
+    at = x[np.linalg.norm(x, axis=1) > 2.5]
+    slopes = fit(x, y, 0.12).slope(at)
+    monkeypatch.setattr(routes, "SINGLE_FROM_ROWS", np.inf)
+    assert_close(0.12 * slopes, 0.12 * fit(x, y, 0.12).slope(at), y, within=5e-7)
+
+
 @pytest.mark.parametrize(
     ("predictors", "width"), [(1, {"tau": 0.3}), (1, {"span": 0.3}), (2, {"tau": 0.9})]
 )
