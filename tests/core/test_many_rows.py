@@ -64,9 +64,12 @@ def test_noise_is_pooled_only_under_a_window_far_wider_than_the_cells(
 def test_noise_under_a_span_is_much_the_same_on_pooled_rows(design, monkeypatch):
     x, y = make(design, 20_000)
     y *= np.exp(np.tanh(x[:, 0]))
-    pooled = fit(x, y, span=0.1).interval().se
+    pooled = fit(x, y, span=0.1)
+    se, scores = pooled.interval().se, pooled.outlier_scores()
     monkeypatch.setattr(noise, "MANY_IN_SPANS", np.inf)
-    np.testing.assert_allclose(pooled, fit(x, y, span=0.1).interval().se, rtol=0.01)
+    plain = fit(x, y, span=0.1)
+    np.testing.assert_allclose(se, plain.interval().se, rtol=0.01)
+    np.testing.assert_allclose(scores, plain.outlier_scores(), rtol=0.01, atol=0.01)
 
 
 @pytest.mark.parametrize("family", ["gaussian", "binomial"])
