@@ -15,13 +15,13 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 import peers
+from scaling import COMMAND
 
 from lwr_cli import synthetic
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 import designs
 
-COMMAND = str(Path(sys.executable).with_name("lwr"))
 SCRIPT = Path(__file__).with_suffix(".R")
 ROUNDS = 5  # lwr and the peer take turns, so that a noisy spell hits both
 HOURS = 24
@@ -47,8 +47,7 @@ def groups(count, rows):
 
 
 def surface(rows):
-    x, y = designs.make("uniform", rows, 2)
-    return {"x1": x[:, 0], "x2": x[:, 1], "y": y}
+    return designs.named(*designs.make("uniform", rows, 2))
 
 
 def series(rows):

@@ -14,11 +14,11 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scaling import COMMAND
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 import designs
 
-COMMAND = str(Path(sys.executable).with_name("lwr"))
 PATIENCE = 10  # seconds, after which a case is stopped
 NOTICED = 1.5  # seconds; nobody minds less
 SHOWN = 40
@@ -57,9 +57,8 @@ class Case(NamedTuple):
 
     def write(self, path):
         x, y = designs.make(self.design, self.rows, self.predictors, self.response, self.seed)
-        columns = {f"x{axis + 1}": values for axis, values in enumerate(x.T)}
         groups = np.arange(self.rows) % self.groups
-        pd.DataFrame(columns | {"y": y, "group": groups}).to_csv(path, index=False)
+        pd.DataFrame(designs.named(x, y) | {"group": groups}).to_csv(path, index=False)
 
     def run(self, folder):
         """The seconds, and a word on how it ended."""

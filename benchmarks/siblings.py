@@ -39,10 +39,8 @@ class Job(NamedTuple):
         return least_run([*self.arguments.split(), "in.csv"], output, folder)[0]
 
     def write(self, path):
-        x, y = self.data()
-        columns = {f"x{axis + 1}": values for axis, values in enumerate(x.T)}
         groups = {"group": np.arange(self.rows) % self.groups} if self.groups > 1 else {}
-        pd.DataFrame(columns | {"y": y} | groups).to_csv(path, index=False)
+        pd.DataFrame(designs.named(*self.data()) | groups).to_csv(path, index=False)
 
 
 CLASSES = Job(response="binomial")

@@ -56,6 +56,11 @@ def make(design="uniform", rows=300, predictors=1, family="gaussian", seed=0):
     return x, RESPONSES[family].draw(random, signal).astype(float)
 
 
+def named(x, y):
+    """As the columns of a file."""
+    return {f"x{axis + 1}": values for axis, values in enumerate(x.T)} | {"y": y}
+
+
 def serial(rows, correlation=0.8, seed=0):
     """A sine under AR(1) noise."""
     x = np.linspace(-3, 3, rows)

@@ -10,7 +10,7 @@ import numpy as np
 from lwr_cli.arrays import Array
 from lwr_cli.contraction import einsum
 from lwr_cli.core import lwr
-from lwr_cli.core.families import AT_LIMIT, LEAST_MEAN, SATURATED, Family, Loss
+from lwr_cli.core.families import AT_LIMIT, LARGEST_LOG, LEAST_MEAN, SATURATED, Family, Loss
 from lwr_cli.core.lwr import Frame, Solution
 from lwr_cli.parallel import over_chunks
 
@@ -61,6 +61,11 @@ class Maximum(NamedTuple):
     @classmethod
     def of_least_squares(cls, plain: Solution) -> Maximum:
         return cls(plain.coefficients, plain.inverse, plain)
+
+    def means_at_rows(self, frame: Frame, family: Family) -> Array:
+        """(b, q, r)"""
+        linear = lwr.at_rows(self.coefficients, frame.design)
+        return family.mean(np.minimum(linear, LARGEST_LOG))
 
 
 def maximise(

@@ -1,7 +1,7 @@
 """Solves one batch of blocks by the steps of `lwr`, and keeps the evidence for trusting it."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from lwr_cli.contraction import einsum
 from lwr_cli.core import lwr, newton
 from lwr_cli.core.engine.estimates import Polynomials, Wanted, slope_probes
 from lwr_cli.core.engine.problem import Problem, noise_columns
-from lwr_cli.core.families import LARGEST_LOG, Family
+from lwr_cli.core.families import Family
 from lwr_cli.core.newton import Maximum
 
 RUN_PAIRS = 2**17  # of queries and rows, whose weights then stay in the cache
@@ -28,7 +28,7 @@ class Layout:
     unit: Array  # (a, b, 1): the length that is 1 in the terms
     term_scales: Array | float = 1.0  # (i, b, 1): what each term has been divided by
     peak: Array | float = 1.0  # (b, 1): the weight that the frame gives at the query itself
-    rows: slice = field(default=slice(None))  # those of the batch that the frame holds
+    rows: slice = slice(None)  # those of the batch that the frame holds
     is_led: bool = False  # its queries can share a start
 
 
@@ -70,7 +70,7 @@ def solve(
         (layout,) = layouts
         ways = problem.is_rough, layout.is_led
         maximum = newton.maximise(layout.frame, loads[0], loads[1], family, *ways)
-        noise = likelihood_noise(layout.frame, maximum, loads, family) if wanted.variance else None
+        noise = noise_of(layout.frame, maximum, loads, family) if wanted.variance else None
     slopes = layout.slope_probes if wanted.slope else None
     return layout, Polynomials(maximum, family, layout.frame.probe, slopes, noise, layout.peak)
 
@@ -90,11 +90,12 @@ def _least_squares(
     return layout, maximum, totals[2] if with_noise else None
 
 
-def likelihood_noise(frame: lwr.Frame, maximum: Maximum, loads: Array, family: Family) -> Array:
+def noise_of(frame: lwr.Frame, maximum: Maximum, loads: Array, family: Family) -> Array:
     """Xᵀ W² V X for each of the noise's loads, where V is the family's variance at the rows."""
-    linear = lwr.at_rows(maximum.coefficients, frame.design)
-    variances = family.variance(family.mean(np.minimum(linear, LARGEST_LOG)))
-    return _noise_products(frame, np.square(frame.weights) * variances, loads)
+    weights = np.square(frame.weights)
+    if not family.is_linear:
+        weights *= family.variance(maximum.means_at_rows(frame, family))
+    return _noise_products(frame, weights, loads)
 
 
 def _noise_products(frame: lwr.Frame, weights: Array, loads: Array) -> Array:

@@ -14,7 +14,6 @@ from lwr_cli.arrays import Array
 from lwr_cli.core import lwr, newton
 from lwr_cli.core.engine.estimates import Polynomials, derivatives_of
 from lwr_cli.core.engine.problem import Loads, Problem
-from lwr_cli.core.families import LARGEST_LOG
 from lwr_cli.core.kernels import weight_at
 
 MOST_MAGNIFIED = 1e7  # a double's rounding, magnified so much, still leaves nine digits
@@ -195,8 +194,7 @@ def nodes_follow_link(evidence: Evidence, frame: lwr.Frame, w: Array, is_condens
     What its nodes miss of a row's pull on the fit is less than the last terms that they hold."""
     polynomials = evidence.polynomials
     shape = *frame.weights.shape[:2], is_condensed.shape[1], -1
-    linear = lwr.at_rows(polynomials.maximum.coefficients, frame.design)
-    means = evidence.problem.family.mean(np.minimum(linear, LARGEST_LOG)).reshape(shape)
+    means = polynomials.maximum.means_at_rows(frame, polynomials.family).reshape(shape)
     means -= means.min(axis=-1, keepdims=True)  # where y is the same, that part cancels
     pulls = means * (frame.weights * lwr.at_rows(polynomials.dual, frame.design)).reshape(shape)
     misses = np.abs(pulls @ _last_terms(pulls.shape[-1])).sum(axis=-1)

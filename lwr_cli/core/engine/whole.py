@@ -8,7 +8,7 @@ import numpy as np
 from lwr_cli.arrays import Array, middle, thinned
 from lwr_cli.core import lwr, newton
 from lwr_cli.core.engine import trust
-from lwr_cli.core.engine.batch import likelihood_noise
+from lwr_cli.core.engine.batch import noise_of
 from lwr_cli.core.engine.careful import recondition
 from lwr_cli.core.engine.estimates import Estimates, Polynomials, Wanted, slope_probes
 from lwr_cli.core.engine.problem import Loads, Problem
@@ -64,7 +64,7 @@ class GlobalFit:
 
     @cached_property
     def _noise(self) -> Array:
-        return likelihood_noise(self._frame(), self.maximum, np.array(self._loads), self.family)
+        return noise_of(self._frame(), self.maximum, np.array(self._loads), self.family)
 
     def at(self, x: Array, wanted: Wanted) -> Estimates:
         estimates = Estimates.blank(wanted, *x.shape)

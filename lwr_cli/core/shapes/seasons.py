@@ -93,9 +93,8 @@ class Cycle:
         phases, places = times.derived.get("phases", self, lambda: self._phases(times))
         for wave in self.waves:
             shape = wave.shape.at(phases, wanted).table.take(places, axis=1)
-            size = wave.size.at(
-                Points(times.x[:, :1]) if wave.size.is_level else times, wanted
-            ).table
+            needed = Points(times.x[:, :1]) if wave.size.is_level else times
+            size = wave.size.at(needed, wanted).table
             table[0] += shape[0] * size[0]
             table[1:] += shape[1:] * size[0] ** 2
             if not wave.size.is_level:
