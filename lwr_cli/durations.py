@@ -1,9 +1,14 @@
 """Lengths of time, such as 6h or 2w, <-> days."""
 
 import re
+from datetime import timedelta
+
+lazy import numpy as np
 
 from lwr_cli.errors import InputError
 lazy from lwr_cli.arrays import rounded
+
+type Length = float | str | timedelta | np.timedelta64
 
 DAYS = {
     "y": 365.25,
@@ -28,9 +33,10 @@ WORDS = {
 }
 
 
-def parse_length(text: str, name: str, column: str, in_days: bool, words: str = "") -> float:
+def parse_length(given: Length, name: str, column: str, in_days: bool, words: str = "") -> float:
     """A length along one column: a number, or for dates also a duration. `name` is its option's,
     and `words` are what else that takes."""
+    text = as_typed(given)
     try:
         return float(text)
     except ValueError:
@@ -48,6 +54,13 @@ def parse_length(text: str, name: str, column: str, in_days: bool, words: str = 
             f"{name} {text} is a duration, but {column} does not hold dates. Give a number."
         )
     return float(found[1]) * DAYS[unit]
+
+
+def as_typed(given: Length) -> str:
+    """As an option would take it."""
+    if isinstance(given, str) or not isinstance(given, timedelta | np.timedelta64):
+        return str(given)
+    return f"{np.timedelta64(given, 'us') / np.timedelta64(1, 'D')}".removesuffix(".0") + "d"
 
 
 def spell_width(width: float, in_days: bool, digits: int = 4) -> str:

@@ -1,5 +1,13 @@
 """Errors that a user can mend. Each message gives the cause and the remedy."""
 
+from collections.abc import Callable
+
+type Warn = Callable[[str], None]  # takes the text of a warning
+
+
+def unsaid(warning: str) -> None:
+    """A `Warn` for where nothing is printed."""
+
 
 class InputError(ValueError):
     """Bad usage or bad data."""

@@ -53,18 +53,12 @@ class Settings:
         """From loose values: tau is a number, several, "auto", or "adaptive", the default."""
         is_adaptive = tau == "adaptive" if isinstance(tau, str) else tau is None and span is None
         others |= {"is_adaptive": is_adaptive, "is_degree_free": is_adaptive and degree is None}
-        try:
-            if is_adaptive:
-                tau = "auto"
-            elif tau is not None and not (isinstance(tau, str) and tau == "auto"):
-                several = isinstance(tau, Iterable) and not isinstance(tau, str)
-                tau = tuple(map(float, tau if several else [tau]))
-            if span is not None and span != "auto":
-                span = float(span)
-        except TypeError, ValueError:
-            if span is None:
-                raise InputError(f"tau is {tau!r}. Give a number, auto or adaptive.") from None
-            raise InputError(f"span is {span!r}. Give a number, or auto.") from None
+        if is_adaptive:
+            tau = "auto"
+        elif not isinstance(tau, str | None):
+            tau = tuple(map(float, tau if isinstance(tau, Iterable) else [tau]))
+        if span is not None:
+            span = _as_span(span)
         return cls(tau, span, degree=1 if degree is None else degree, **others)
 
     def each(self, taus: Iterable[Any] | None, spans: Iterable[Any] | None) -> list[Settings]:
@@ -97,6 +91,11 @@ class Settings:
             raise InputError(
                 f"span is {self.span:g}. Give a fraction of the rows in (0, 1], such as 0.3."
             )
+
+    @property
+    def fraction(self) -> float | None:
+        """The span, once it is chosen."""
+        return None if self.span is None else float(self.span)
 
     @property
     def kernel_name(self) -> KernelName:
@@ -144,6 +143,13 @@ class CheckSettings:
             f"The least change is {min_change!r}. Give a share of the baseline, such as 5%, or an "
             "amount of y, such as 0.2."
         )
+
+
+def _as_span(given: Any) -> float | str:
+    try:
+        return "auto" if str(given).lower() == "auto" else float(given)
+    except TypeError, ValueError:
+        raise InputError(f"span is {given!r}. Give a number, or auto.") from None
 
 
 def check_choice(name: str, value: object, choices: object) -> None:

@@ -1,25 +1,15 @@
-"""The settings for logs, periods, seasons and quantiles, from loose values."""
+"""Logs, periods, seasons, taus and quantiles, from the values of options or of arguments."""
 
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from datetime import timedelta
 from typing import Any, NamedTuple
 
-lazy import numpy as np
-
 from lwr_cli import limits
-from lwr_cli.durations import parse_length
+from lwr_cli.durations import as_typed, parse_length
 from lwr_cli.errors import InputError
 from lwr_cli.text import listed
-
-type Length = float | str | timedelta | np.timedelta64
-
-
-class Column(NamedTuple):
-    name: str
-    in_days: bool = False
-    is_dated: bool = False  # a duration is in days too, but has a true zero
+from lwr_cli.variables import Variable
 
 
 class Season(NamedTuple):
@@ -40,14 +30,14 @@ class Shapes:
         log: Any,
         period: Any,
         season: Any,
-        predictors: Sequence[Column],
+        predictors: Sequence[Variable],
         responses: Sequence[str],
     ) -> Shapes:
         """For the first of the `responses`. `log` may name the others too."""
         places = {place for name in _items(log) for place in _named(name, predictors, responses)}
         axes = tuple(axis for axis in range(len(predictors)) if axis in places)
         for axis in axes:
-            if predictors[axis].is_dated:
+            if predictors[axis].calendar:
                 raise InputError(
                     f"{predictors[axis].name} holds dates, which have no log. "
                     "For steady growth, use --log y."
@@ -74,6 +64,19 @@ class Shapes:
                 f"--season adds cycles to y itself, which a {family} fit does not allow. Use "
                 "--family gaussian, or --period for one cycle with no trend."
             )
+
+
+def parse_taus(given: Any, predictors: Sequence[Variable]) -> list[float] | str:
+    """auto or adaptive; or one width for all the predictors, or one each."""
+    items = _items(given)
+    if (word := ",".join(map(str, items)).lower()) in ("auto", "adaptive"):
+        return word
+    if len(items) != len(predictors):  # each must then suit every predictor
+        predictors = [min(predictors, key=lambda about: about.in_days)] * len(items)
+    return [
+        parse_length(item, "tau", about.name, about.in_days, ", inf, auto or adaptive")
+        for item, about in zip(items, predictors, strict=True)
+    ]
 
 
 def quantile_levels(given: Any) -> tuple[float, ...]:
@@ -103,12 +106,12 @@ def _items(given: Any) -> list[Any]:
         return []
     if isinstance(given, str):
         return [item.strip() for item in given.split(",")]
-    if isinstance(given, Iterable):
+    if isinstance(given, Iterable) and getattr(given, "shape", None) != ():
         return [item for each in given for item in _items(each)]
     return [given]
 
 
-def _named(name: object, predictors: Sequence[Column], responses: Sequence[str]) -> list[int]:
+def _named(name: object, predictors: Sequence[Variable], responses: Sequence[str]) -> list[int]:
     """Places among the predictors and then the responses. A column's name wins over a role's."""
     names = [*(column.name for column in predictors), *responses]
     wanted = str(name).casefold()
@@ -116,12 +119,12 @@ def _named(name: object, predictors: Sequence[Column], responses: Sequence[str])
     places = places or [place for place, own in enumerate(names) if own.casefold() == wanted]
     roles = {"x": list(range(len(predictors))), "y": [len(predictors)]}
     if not (places := places or roles.get(wanted, [])):
-        known = listed(dict.fromkeys([*filter(None, names), *roles]))
+        known = listed(dict.fromkeys([*names, *roles]))
         raise InputError(f"--log names {name!r}, which is not in the model. Choose from {known}.")
     return places
 
 
-def _lengths(given: Any, option: str, predictors: Sequence[Column]) -> tuple[Season, ...]:
+def _lengths(given: Any, option: str, predictors: Sequence[Variable]) -> tuple[Season, ...]:
     items = _items(given)
     if items and len(predictors) > 1:
         raise InputError(f"{option} takes one predictor, and there are {len(predictors)}. Use -x.")
@@ -129,9 +132,8 @@ def _lengths(given: Any, option: str, predictors: Sequence[Column]) -> tuple[Sea
         raise InputError(f"{option} has {len(items):,} lengths. Give {limits.SEASONS} or fewer.")
     found: dict[float, Season] = {}
     for item in items:
-        is_duration = isinstance(item, timedelta | np.timedelta64)
-        text = f"{np.timedelta64(item) / np.timedelta64(1, 'D')}d" if is_duration else str(item)
-        length = parse_length(text, option, predictors[0].name or "x", predictors[0].in_days)
+        text = as_typed(item)
+        length = parse_length(text, option, predictors[0].name, predictors[0].in_days)
         if not 0 < length < math.inf:
             raise InputError(f"{option} is {text}. Give a length above 0, such as 24.")
         found.setdefault(length, Season(length, text.replace(" ", "")))

@@ -1,6 +1,7 @@
 """Small pieces of wording that messages and figures share."""
 
 import os
+import unicodedata
 from collections.abc import Iterable
 
 
@@ -12,6 +13,11 @@ def printable(text: str) -> str:
 def file_name(path: str) -> str:
     """With any bytes that are not UTF-8 spelled out, so that it can be written as text."""
     return os.fsencode(path).decode(errors="backslashreplace")
+
+
+def folded(name: str) -> str:
+    """So that names match whatever their case and spaces."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def shortened(text: str, most: int = 60) -> str:

@@ -3,11 +3,11 @@
 import numpy as np
 from exact import Definition
 
+from lwr_cli.api.columns import read_sample
 from lwr_cli.core.engine import Wanted
 from lwr_cli.core.families import FAMILIES
 from lwr_cli.core.fitting.curve import Curve
 from lwr_cli.core.fitting.data import Data
-from lwr_cli.core.inputs import as_sample
 from lwr_cli.parallel import computing
 from lwr_cli.settings import Settings
 
@@ -20,7 +20,7 @@ WILD = 1e-3  # a fit a thousand times the spread of y is held to its own size
 def estimates(x, y, queries, wanted=EVERYTHING, tau=None, span=None, weights=None, **options):
     """Straight from the engine, at the rows if `queries` is None. No term is dropped after it."""
     settings = Settings.of(tau, span, **options)
-    data, places = Data.of(as_sample(x, y, weights), settings)
+    data, places = Data.of(read_sample(x, y, weights)[0], settings)
     curve = Curve(data, settings)
     at = data.rows if queries is None else data.shifted(np.reshape(queries, (-1, data.axes)).T)
     found = curve.smoother.estimate(curve.loads(wanted), at, wanted)

@@ -4,12 +4,11 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from lwr_cli.arrays import Array, all_finite, scatter
 from lwr_cli.core.engine import Points
 from lwr_cli.core.fitting.data import Data
-from lwr_cli.core.inputs import Sample, as_column, check_logs
+from lwr_cli.core.inputs import Sample, check_logs
 from lwr_cli.parallel import computing
 from lwr_cli.shape_settings import Shapes
 
@@ -27,20 +26,18 @@ class Answering:
     @computing()
     def __call__(
         self,
-        x: ArrayLike | None,
+        x: Array | None,
         compute: Compute,
-        weights: ArrayLike | None = None,
+        weights: Array | None = None,
         is_fresh: bool = False,
     ) -> list[Array]:
-        """The fields at each row of x, or of the sample. `is_fresh` says that nothing else holds
-        them, so they need no copy."""
-        points = self.sample.x if x is None else self.sample.like_x(x)
-        w = self.sample.weights if x is None else None
-        if weights is not None:
-            w = as_column(weights, "weights", points.shape[1])
+        """The fields at x (predictors, n), or at the sample's rows. `is_fresh` says that nothing
+        else holds them, so they need no copy."""
         if x is not None:
-            check_logs(points, None, self.shapes)
-            return self.at(points, w, compute)
+            check_logs(x, None, self.shapes)
+            return self.at(x, weights, compute)
+        points = self.sample.x
+        w = self.sample.weights if weights is None else weights
         rest = np.flatnonzero(~self.sample.usable)
         at_rest = []
         if len(rest):  # first, while there is most room: finding the gaps in x takes a sort

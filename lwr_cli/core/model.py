@@ -1,24 +1,23 @@
-"""The fitted model, as Python users and the commands see it."""
+"""The fitted model, on arrays. `api.model` adds data frames and the picture."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from lwr_cli.arrays import MANY_ROWS, Array, all_finite, thinned
-from lwr_cli.core.answering import Answering
+from lwr_cli.core.answering import Answering, Compute
 from lwr_cli.core.engine import NOT_CONVERGED, VALUE, Estimates, Points, Wanted
 from lwr_cli.core.fitting import support
 from lwr_cli.core.fitting.curve import Curve
 from lwr_cli.core.fitting.data import Data
 from lwr_cli.core.inference import correlation
 from lwr_cli.core.inference.bands import Band, Uncertainty
-from lwr_cli.core.inputs import Sample, as_column, as_sample, as_shapes, check_logs, usual_family
+from lwr_cli.core.inputs import Sample, check_logs
 from lwr_cli.core.selection import scores
 from lwr_cli.core.shapes import hints
 from lwr_cli.core.shapes.layers import Layers
@@ -28,12 +27,11 @@ from lwr_cli.settings import (
     BandSettings,
     FamilyName,
     Interval,
-    KernelName,
     Settings,
     Variance,
     check_count,
 )
-from lwr_cli.shape_settings import Length, quantile_levels
+from lwr_cli.shape_settings import quantile_levels
 lazy from lwr_cli.core.inference.expectation import Expectation
 lazy from lwr_cli.core.inference.outliers import Outliers, OutlierScores
 lazy from lwr_cli.core.inference.quantiles import Quantiles
@@ -43,38 +41,6 @@ type Tau = float | tuple[float, ...]
 
 TAU_ROWS = 4096  # of more rows, so many evenly spaced ones place the median tau
 USUAL_QUANTILES = (0.1, 0.5, 0.9)
-
-
-def fit(
-    x: ArrayLike,
-    y: ArrayLike,
-    tau: float | str | Sequence[float] | None = None,
-    *,
-    span: float | str | None = None,
-    kernel: KernelName | None = None,
-    degree: int | None = None,
-    robust: int = 0,
-    family: FamilyName | None = None,
-    weights: ArrayLike | None = None,
-    log: str | Sequence[str] | None = None,
-    period: Length | None = None,
-    season: Length | Sequence[Length] | None = None,
-) -> Model:
-    """Fit a weighted polynomial around every row of x, which is (n,) or (n, predictors).
-
-    Give `tau` (a width, one a predictor, inf or "auto") or `span` (a fraction of the rows, or
-    "auto"). The default is "adaptive": a tau that varies along x. Rows with NaN or infinity are
-    left out of the model. `log` names columns to fit on their log, x wraps around at a `period`,
-    and `season` adds cycles of these lengths to a trend.
-    """
-    sample = as_sample(x, y, weights)
-    family = usual_family(sample.y, robust) if family is None else family
-    shapes = as_shapes(x, y, len(sample.x), log, period, season)
-    settings = Settings.of(
-        tau, span, kernel=kernel, degree=degree, robust=robust, family=family, shapes=shapes
-    )
-    # With many predictors each row is solved, and its leverage then costs next to nothing.
-    return Model(sample, settings, Wanted(influence=len(sample.x) > 2))
 
 
 def chosen_settings(settings: Settings, sample: Sample) -> Settings | None:
@@ -102,9 +68,9 @@ class Model:
         the search, if the automatic bandwidth is known."""
         sample.check(settings)
         self.sample = sample
-        self._requested = settings
+        self.requested = settings
         given, places = Data.of(sample, settings)
-        self._answer = Answering(sample, given, places, settings.shapes)
+        self._answering = Answering(sample, given, places, settings.shapes)
         self._layers = Layers.of(given, settings)
         self._data = self._layers.data
         self.settings = chosen or choose_bandwidth(self._data, settings)
@@ -115,10 +81,10 @@ class Model:
         if len(self._data.y) > MANY_ROWS and self._data.axes == 1:
             _ = self._taus  # now, as its sort would otherwise add to the answers' memory
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    @property
+    def _parts(self) -> tuple[Sample, Settings, Wanted, Settings]:
         """The rows and the options are the model. All the rest follows from them."""
-        arguments = self.sample, self._requested, self._curve.first_pass, self.settings
-        return type(self), arguments, {"unconverged": self.unconverged}
+        return self.sample, self.requested, self._curve.first_pass, self.settings
 
     def __repr__(self) -> str:
         bandwidth = f"span={self.span}" if self.span else f"tau={self.tau}"
@@ -136,6 +102,12 @@ class Model:
     @property
     def residuals(self) -> Array:
         return self.sample.residuals(self.fitted)
+
+    @property
+    def mean(self) -> float:
+        """Of y, by the rows' weights."""
+        used = self.sample.take(self.sample.usable)
+        return float(np.average(used.y, weights=used.weights))
 
     @property
     def tau(self) -> Tau | None:
@@ -182,7 +154,7 @@ class Model:
 
     @property
     def span(self) -> float | None:
-        return None if self.settings.span is None else float(self.settings.span)
+        return self.settings.fraction
 
     @property
     @computing()
@@ -204,7 +176,7 @@ class Model:
     @computing()
     def loo_rmse(self) -> float:
         """The error of predicting each row from the others, at this bandwidth."""
-        if self._layers.cycles or self._layers.shapes.logs_y:
+        if not self._layers.is_plain:
             return math.sqrt(scores.left_out_mse(self._curve, self._layers))
         return math.sqrt(self._left_out.mse)
 
@@ -222,7 +194,7 @@ class Model:
     def robustness(self) -> Array:
         """The weight that the last robust refit gave each row, from 0 to 1."""
         weights = self._curve.robustness
-        return self._answer.in_input_order(
+        return self._answering.in_input_order(
             np.ones(len(self._data.y)) if weights is None else weights
         )
 
@@ -237,7 +209,8 @@ class Model:
         """Whether the likelihood has no maximum, so that the fits are its limits."""
         family = self._curve.family
         whole = self._global_fit
-        if not whole and not family.is_linear and family.is_at_limit(self.fitted).any():
+        is_local_likelihood = not (whole or family.is_linear)
+        if is_local_likelihood and family.is_at_limit(self._curve.at_rows().value).any():
             with suppress(InputError):  # a global fit that fails says nothing of this one
                 everywhere = Settings((math.inf,), degree=self.degree, family=self.family)
                 whole = Curve(self._data, everywhere).global_fit()
@@ -271,7 +244,7 @@ class Model:
         if not self._global_fit or self.separated:
             return None
         values = self._global_fit.coefficients(zero - self._data.coordinates.origin)
-        values[0] += self._data.centre(self._curve.family)
+        values[0] += self._data.centre(self._curve.family) - math.log(self._layers.exposure)
         axes = range(self._data.axes)
         exponents = (tuple(map(term.count, axes)) for term in self._global_fit.terms)
         return dict(zip(exponents, values.tolist(), strict=True))
@@ -283,8 +256,8 @@ class Model:
 
     def trend(self, x: ArrayLike | None = None) -> Array:
         """The fit without its seasons."""
-        unlogged = self._layers.unlogged
-        return self._answer(x, lambda at, _: [unlogged(self._estimate(at, VALUE).value)])[0]
+        unscaled = self._layers.unscaled
+        return self._answer(x, lambda at, _: [unscaled(self._estimate(at, VALUE).value)])[0]
 
     def season(self, x: ArrayLike | None = None) -> Array:
         """What each cycle adds to the trend, or with the log of y multiplies it by: (n,) for one,
@@ -293,7 +266,7 @@ class Model:
         if not layers.cycles:
             raise InputError("This model has no seasons. Give fit their lengths, as in season=24.")
         return _as_table(
-            self._answer(x, lambda at, _: map(layers.unlogged, layers.each_season(at)))
+            self._answer(x, lambda at, _: map(layers.unscaled, layers.each_season(at)))
         )
 
     def slope(self, x: ArrayLike | None = None) -> Array:
@@ -346,7 +319,7 @@ class Model:
 
     @cached_property
     def _quantiles(self) -> Quantiles:
-        return Quantiles(self._data, self._requested)
+        return Quantiles(self._data, self.requested)
 
     def interval(
         self,
@@ -364,6 +337,7 @@ class Model:
             se, *ends = self._uncertainty.band(at, weights, settings)
             if layers.shapes.logs_y:
                 se *= layers.outward(self._estimate(at, VALUE).value, at)
+            se /= layers.exposure
             return [se, *(layers.outward(end, at) for end in ends)]
 
         return Band(*self._answer(x, band, weights, is_fresh=True))
@@ -381,19 +355,19 @@ class Model:
         if x is None and y is None and weights is None:
             score, baseline = self._outliers.at_rows()
             found = score, layers.outward(baseline, self._data.rows)
-            return Outliers(*map(self._answer.in_input_order, found))
+            return Outliers(*map(self._answering.in_input_order, found))
         if x is None or y is None:
             raise InputError(
                 "It takes both x and y to judge new rows. "
                 "Give no arguments for the scores of the training rows."
             )
         expected = Expectation(*self._answer(x, self._outliers.expect, weights))
-        new = as_column(y, "y", len(expected.noise))
-        check_logs(self.sample.like_x(x), new, layers.shapes)
+        new = self._as_column(y, "y", len(expected.noise))
+        check_logs(self._as_x(x), new, layers.shapes)
         season, doubt = self._answer(x, lambda at, _: [layers.season(at), layers.new_row_doubt(at)])
         expected = expected._replace(noise=doubt * expected.noise)
-        score, baseline = self._outliers.compare(layers.logged(new) - season, expected)
-        return Outliers(score, layers.unlogged(baseline + season))
+        score, baseline = self._outliers.compare(layers.scaled(new) - season, expected)
+        return Outliers(score, layers.unscaled(baseline + season))
 
     def outlier_scores(
         self,
@@ -405,19 +379,19 @@ class Model:
 
     @cached_property
     def _outliers(self) -> OutlierScores:
-        return OutlierScores(self._robust_layers.data, self._requested)
+        return OutlierScores(self._robust_layers.data, self.requested)
 
     @cached_property
     def _robust_layers(self) -> Layers:
         """A spike would otherwise leave its trace in every turn of a cycle."""
-        if self._requested.robust or not self._layers.cycles:
+        if self.requested.robust or not self._layers.cycles:
             return self._layers
-        return Layers.of(self._layers.given, replace(self._requested, robust=1))
+        return Layers.of(self._layers.given, replace(self.requested, robust=1))
 
     @computing()
     def covering_tau(self, x: ArrayLike) -> tuple[float, ...] | None:
         """A tau that gives each row of x some data in reach, if the present one does not."""
-        points = self.sample.like_x(x)
+        points = self._as_x(x)
         queries = self._data.shifted(points.compress(all_finite(*points), axis=1))
         if self.span or self.settings.is_global or self.settings.is_adaptive or not len(queries):
             return None
@@ -433,9 +407,33 @@ class Model:
                 past[:, moved] /= self._curve.widths(at.take(moved))
             return [np.linalg.norm(past, axis=0)]
 
-        points = self.sample.like_x(x)
+        points = self._as_x(x)
         chunks = np.array_split(points, 1 + points.shape[1] // CHUNK_ROWS, axis=1)
-        return np.concatenate([self._answer.at(at, None, distances)[0] > 1 for at in chunks])
+        return np.concatenate([self._answering.at(at, None, distances)[0] > 1 for at in chunks])
+
+    def _answer(
+        self,
+        x: ArrayLike | None,
+        compute: Compute,
+        weights: ArrayLike | None = None,
+        is_fresh: bool = False,
+    ) -> list[Array]:
+        points = None if x is None else self._as_x(x)
+        rows = len(self.sample.y) if points is None else points.shape[1]
+        w = None if weights is None else self._as_column(weights, "weights", rows)
+        exposure = self._layers.exposure
+
+        def on_the_curve(at: Points, given: Array | float) -> Iterable[Array]:
+            return compute(at, given if exposure == 1 else given / exposure)
+
+        return self._answering(points, on_the_curve, w, is_fresh)
+
+    def _as_x(self, x: ArrayLike) -> Array:
+        """(n,) or (n, predictors) -> (predictors, n)."""
+        return np.ascontiguousarray(np.reshape(x, (-1, len(self.sample.x))).T, dtype=float)
+
+    def _as_column(self, values: ArrayLike, role: str, rows: int) -> Array:
+        return np.broadcast_to(values, rows)
 
     def _estimate(self, at: Points, wanted: Wanted) -> Estimates:
         found = self._curve.estimate(at, wanted)

@@ -98,6 +98,13 @@ def draw_scores(
     axes.set(xlabel=width_name, ylabel=score_name, title="scores: lower is better")
 
 
+def main_view(scene: Scene) -> View:
+    """The one that shows the fit, where there is room for only one."""
+    if scene.is_map or len(scene.predictors) == 1:
+        return _views(scene)[0]
+    return View(_of_one(surfaces.draw_against_data))
+
+
 def _views(scene: Scene) -> list[View]:
     places = range(len(scene.predictors))
     sloped = places if scene.slope_units else range(0)

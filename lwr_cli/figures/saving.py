@@ -9,14 +9,12 @@ import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 
-from lwr_cli.figures.style import STYLE, Page, Sheet, entitle
+from lwr_cli.figures.style import STYLE, Page, Sheet, entitle, styled
 lazy from lwr_cli.figures.text import as_text
 
 STACKED_PAGES = 3  # more go side by side as well
 UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 DOTS_AN_INCH = STYLE["savefig.dpi"]
-
-logging.getLogger("matplotlib").setLevel(logging.ERROR)  # such as news of its font cache
 
 
 class Paper(NamedTuple):
@@ -27,10 +25,9 @@ class Paper(NamedTuple):
 
 def save(pages: list[Page], file: BinaryIO, paper: Paper) -> list[str]:
     """Return what is amiss in the picture."""
-    with matplotlib.rc_context(), warnings.catch_warnings(record=True) as caught:
+    logging.getLogger("matplotlib").setLevel(logging.ERROR)
+    with styled(), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        matplotlib.rcdefaults()
-        matplotlib.rcParams.update(STYLE)
         figure = _together(pages, None if paper.kind == "text" else paper.size)
         if paper.title is not None:
             entitle(figure, paper.title)

@@ -3,9 +3,12 @@
 import math
 import re
 import textwrap
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
+import matplotlib
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 
 from lwr_cli.text import printable, shortened
@@ -19,8 +22,10 @@ COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#3
 BLUE, RED, GREEN = COLOURS[:3]
 INK = "#222222"
 GREY = "#66707A"
+LETTERS_AN_INCH = 9  # of a title
 
-STYLE: dict[Any, Any] = {
+PLAIN_TEXT: dict[Any, Any] = {"text.parse_math": False}  # a name such as $x_$ is text
+STYLE: dict[Any, Any] = PLAIN_TEXT | {
     "axes.axisbelow": True,
     "axes.edgecolor": "#AAAAAA",
     "axes.formatter.limits": (-4, 7),
@@ -39,11 +44,19 @@ STYLE: dict[Any, Any] = {
     "savefig.dpi": 150,
     "svg.fonttype": "none",
     "svg.hashsalt": "lwr",  # the same bytes from the same input
-    "text.parse_math": False,  # a name such as $x_$ is text
     "timezone": "UTC",
     "xtick.color": "#555555",
     "ytick.color": "#555555",
 }
+
+
+@contextmanager
+def styled() -> Iterator[None]:
+    """Whatever a user's own settings are."""
+    with matplotlib.rc_context():
+        matplotlib.rcdefaults()
+        matplotlib.rcParams.update(STYLE)
+        yield
 
 
 def label(text: str, most: int = 50) -> str:
@@ -58,11 +71,7 @@ def grid_shape(panels: int) -> tuple[int, int]:
 def finish(figure: Sheet, title: str) -> None:
     """Add the title, and one legend below the panels, where it hides no data."""
     room = figure.bbox.width / figure.dpi
-    entries: dict[str, Any] = {}
-    for axes in figure.axes:
-        for handle, text in zip(*axes.get_legend_handles_labels(), strict=True):
-            entries.setdefault(text, handle)
-    if entries:
+    if entries := legend_entries(figure.axes):
         widths = [0.7 + 0.075 * len(text) for text in entries]
         columns = len(entries) if sum(widths) < room else max(1, int(room / max(widths)))
         legend = figure.legend(entries.values(), entries, loc="outside lower center", ncols=columns)
@@ -71,9 +80,22 @@ def finish(figure: Sheet, title: str) -> None:
     entitle(figure, title)
 
 
+def legend_entries(panels: list[Axes]) -> dict[str, Any]:
+    """Each name once."""
+    entries: dict[str, Any] = {}
+    for axes in panels:
+        for handle, text in zip(*axes.get_legend_handles_labels(), strict=True):
+            entries.setdefault(text, handle)
+    return entries
+
+
 def entitle(figure: Sheet, title: str) -> None:
-    """Wrapped between phrases. matplotlib's own wrapping would read it as mathematics."""
-    room = max(1, int(9 * figure.bbox.width / figure.dpi))
+    figure.suptitle(wrapped(title, figure.bbox.width / figure.dpi), weight="bold")
+
+
+def wrapped(title: str, inches: float) -> str:
+    """Between phrases. matplotlib's own wrapping would read it as mathematics."""
+    room = max(1, int(LETTERS_AN_INCH * inches))
     phrases = re.split("(?<=[,:]) ", printable(title))
     text = " ".join(one if len(one) > room else one.replace(" ", "\0") for one in phrases)
-    figure.suptitle(textwrap.fill(text, room).replace("\0", " "), weight="bold")
+    return textwrap.fill(text, room).replace("\0", " ")

@@ -5,12 +5,12 @@ from functools import partial
 import numpy as np
 
 from lwr_cli.arrays import Array
+from lwr_cli.errors import Warn
 from lwr_cli.figures.changes import Series, check_page
 from lwr_cli.figures.saving import Paper
 from lwr_cli.jobs.checking import VERDICTS, CheckRun
 from lwr_cli.jobs.drawing import picture
 from lwr_cli.jobs.wording import spell_change, spell_run
-from lwr_cli.tables.history import Warn
 from lwr_cli.text import counted, shortened
 
 MOST_PANELS = 12  # more are too small to read in a browser

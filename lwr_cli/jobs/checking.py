@@ -11,14 +11,14 @@ import numpy as np
 
 from lwr_cli.core.changes.runs import Runs, require_places
 from lwr_cli.core.changes.verdicts import LEAST_RUNS, Findings, judge
-from lwr_cli.errors import RowError
+from lwr_cli.errors import RowError, Warn
 from lwr_cli.jobs.gating import abridged
 from lwr_cli.jobs.reading import open_data, warn_of_missing
 from lwr_cli.jobs.wording import by_groups, spell_change, spell_level, spell_run
 from lwr_cli.options import FormatOptions
 from lwr_cli.settings import CheckSettings
 from lwr_cli.tables.dataset import Dataset
-from lwr_cli.tables.history import History, Warn, read_history
+from lwr_cli.tables.history import History, read_history
 from lwr_cli.tables.history_doubts import raise_doubts
 from lwr_cli.tables.roles import Asked
 from lwr_cli.text import counted, listed, shortened

@@ -1,7 +1,6 @@
 """Runs -> their layers and titles, and the picture of them."""
 
 import io
-from collections.abc import Callable
 from functools import partial
 from itertools import zip_longest
 
@@ -11,6 +10,7 @@ from lwr_cli.arrays import Array, all_finite
 from lwr_cli.core.inputs import Sample
 from lwr_cli.core.model import Model
 from lwr_cli.core.selection.comparison import compare
+from lwr_cli.errors import Warn
 from lwr_cli.figures import pages, style
 from lwr_cli.figures.saving import Paper, save
 from lwr_cli.figures.scene import Layer, Scene
@@ -21,7 +21,8 @@ from lwr_cli.options import PictureOptions
 
 
 def draw_runs(runs: list[Run], scenes: list[Scene], paper: Paper) -> bytes:
-    drawn = list(map(_fit_page, runs, scenes, strict=True))
+    contents = map(content, runs, scenes, strict=True)
+    drawn: list[style.Page] = [partial(pages.fit_page, *each) for each in contents]
     return picture(drawn, paper, runs[0].job.warn_of_file)
 
 
@@ -31,7 +32,8 @@ def draw_sweeps(runs: list[SweepRun], framing: PictureOptions, paper: Paper) -> 
     return picture(drawn, paper, runs[0].job.warn_of_file)
 
 
-def _fit_page(run: Run, scene: Scene) -> style.Page:
+def content(run: Run, scene: Scene) -> tuple[Scene, list[Layer], str]:
+    """What there is to draw of a run, and its title."""
     job = run.job
     settings = job.settings
     models = list(run.models.values())
@@ -42,7 +44,7 @@ def _fit_page(run: Run, scene: Scene) -> style.Page:
     facts += ["robust"] * bool(settings.robust)
     layers = [_layer(run, name) for name in run.models]
     title = f"{wording.subject(job)}: {', '.join(facts)}"
-    return partial(pages.fit_page, scene, layers, title)
+    return scene, layers, title
 
 
 def _sweep_page(run: SweepRun, scene: Scene) -> style.Page:
@@ -92,7 +94,7 @@ def _complete(sample: Sample | None) -> Array | None:
     return None if sample is None else np.vstack([sample.x, sample.y])[:, sample.usable]
 
 
-def picture(drawn: list[style.Page], paper: Paper, warn: Callable[[str], None]) -> bytes:
+def picture(drawn: list[style.Page], paper: Paper, warn: Warn) -> bytes:
     file = io.BytesIO()
     for trouble in save(drawn, file, paper):
         warn(trouble)

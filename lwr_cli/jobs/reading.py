@@ -1,19 +1,18 @@
 """Files and options -> a job for each response: its training data and its settings."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
 from lwr_cli import synthetic
 from lwr_cli.arrays import Array
-from lwr_cli.core.inputs import Sample, usual_family
-from lwr_cli.durations import parse_length, spell_width
-from lwr_cli.errors import InputError
+from lwr_cli.core.inputs import Sample, as_settings
+from lwr_cli.durations import spell_width
+from lwr_cli.errors import InputError, Warn
 from lwr_cli.options import DataOptions, FormatOptions, ModelOptions
 from lwr_cli.progress import tracked
 from lwr_cli.settings import Settings
-from lwr_cli.shape_settings import Column, Shapes
 from lwr_cli.tables import arrow
 from lwr_cli.tables.dataset import Dataset, read_datasets
 from lwr_cli.tables.dialect import Dialect
@@ -32,7 +31,7 @@ class Job:
     training: Dataset
     settings: Settings
     dialect: Dialect
-    warn_of_file: Callable[[str], None]
+    warn_of_file: Warn
     is_alone: bool = True  # or one of several responses
 
     @property
@@ -89,9 +88,7 @@ class Job:
         warn_of_missing(dataset, known, outcome, self.warn)
 
 
-def warn_of_missing(
-    dataset: Dataset, known: Array, outcome: str, warn: Callable[[str], None]
-) -> None:
+def warn_of_missing(dataset: Dataset, known: Array, outcome: str, warn: Warn) -> None:
     if len(rows := np.flatnonzero(~(known & dataset.in_a_group))):
         table = dataset.table
         warn(
@@ -101,7 +98,7 @@ def warn_of_missing(
 
 
 def open_data(
-    paths: list[str] | None, asked: Asked, form: FormatOptions, warn: Callable[[str], None]
+    paths: list[str] | None, asked: Asked, form: FormatOptions, warn: Warn
 ) -> tuple[Table, Dialect]:
     """With no `paths`, the example data."""
     dialect = _dialect(form, asked)
@@ -115,7 +112,7 @@ def read_jobs(
     data: DataOptions,
     form: FormatOptions,
     model: ModelOptions,
-    warn: Callable[[str], None],
+    warn: Warn,
     is_demo: bool = False,
 ) -> list[Job]:
     asked = Asked(data.x or (), data.y or (), data.weights, data.by or (), data.in_order)
@@ -124,7 +121,8 @@ def read_jobs(
     jobs = []
     trainings = read_datasets(table, roles, dialect, warn, data.positive)
     for training in trainings:
-        settings = _settings(model, training, [one.response.name for one in trainings])
+        responses = [training.response, *(one.response for one in trainings if one is not training)]
+        settings = as_settings(training.sample, training.predictors, responses, **asdict(model))
         job = Job(training, settings, dialect, warn, len(roles.y) == 1)
         training.check(job.settings)
         if not (usable := training.sample.usable).any():
@@ -161,43 +159,6 @@ def _dialect(form: FormatOptions, asked: Asked) -> Dialect:
         markers=tuple(marker for marker in markers if marker != NO_CODES),
         has_codes=NO_CODES not in markers,
         names=asked.names,
-    )
-
-
-def parse_taus(texts: list[str], training: Dataset) -> list[float] | str:
-    """One width for all the predictors, or one each."""
-    if (word := ",".join(texts).strip().lower()) in ("auto", "adaptive"):
-        return word
-    predictors = training.predictors
-    if len(texts) != len(predictors):  # each must then suit every predictor
-        predictors = [min(predictors, key=lambda about: about.in_days)] * len(texts)
-    return [
-        parse_length(text, "tau", about.name, about.in_days, ", inf, auto or adaptive")
-        for text, about in zip(texts, predictors, strict=True)
-    ]
-
-
-def _settings(model: ModelOptions, training: Dataset, responses: list[str]) -> Settings:
-    labels = training.response.classes
-    if labels and model.family not in (None, "binomial"):
-        raise InputError(
-            f"The column {training.response.name} holds the labels {listed(labels)}, and "
-            f"--family {model.family} needs numbers. Use --family binomial."
-        )
-    predictors = [
-        Column(about.name, about.in_days, bool(about.calendar)) for about in training.predictors
-    ]
-    own = training.response.name
-    others = [name for name in responses if name != own]
-    return Settings.of(
-        None if model.tau is None else parse_taus(model.tau.split(","), training),
-        model.span and model.span.lower(),
-        kernel=model.kernel,
-        degree=model.degree,
-        robust=model.robust,
-        family=model.family
-        or ("binomial" if labels else usual_family(training.sample.y, model.robust)),
-        shapes=Shapes.of(model.log, model.period, model.season, predictors, [own, *others]),
     )
 
 

@@ -61,7 +61,7 @@ def _shapes(job: Job) -> dict[str, Any]:
 def coefficients(model: Model, job: Job) -> dict[str, float] | None:
     """Named as x, x^2 and x*z. A dropped predictor has NaN, and dates count days from 1970."""
     names = predictor_names(job)
-    zero = [about.calendar.epoch if about.calendar else 0 for about in job.training.predictors]
+    zero = [about.epoch for about in job.training.predictors]
     if (values := model.coefficients(np.array(zero))) is None:
         return None
     named: dict[str, float] = {}

@@ -10,9 +10,10 @@ from lwr_cli import limits
 from lwr_cli.core.inputs import Sample
 from lwr_cli.core.selection.comparison import Candidate, Sweep, compare
 from lwr_cli.errors import InputError
-from lwr_cli.jobs.reading import Job, parse_taus, read_other
+from lwr_cli.jobs.reading import Job, read_other
 from lwr_cli.jobs.wording import bandwidths
 from lwr_cli.settings import Criterion, Settings
+from lwr_cli.shape_settings import parse_taus
 from lwr_cli.tables import display, writer
 from lwr_cli.tables.dataset import Dataset
 from lwr_cli.tables.output_format import TableFormat
@@ -23,10 +24,11 @@ def choices(
     jobs: list[Job], taus: str | None, spans: str | None, drawn: bool
 ) -> list[list[Settings]]:
     """For each job."""
+    predictors = jobs[0].training.predictors
     widths = None
     if taus is not None:
-        widths = [parse_taus(text.split(":"), jobs[0].training) for text in taus.split(",")]
-    shares = None if spans is None else spans.lower().split(",")
+        widths = [parse_taus(text.split(":"), predictors) for text in taus.split(",")]
+    shares = None if spans is None else spans.split(",")
     found = [job.settings.each(widths, shares) for job in jobs]
     if drawn and (count := sum(map(len, found))) > limits.PANELS:
         raise InputError(

@@ -11,9 +11,9 @@ from lwr_cli.progress import tracked
 from lwr_cli.tables import arrow, writer
 from lwr_cli.tables.arrow import Column
 from lwr_cli.tables.columns.numbers import with_decimal_points
-from lwr_cli.tables.columns.variable import Variable
 from lwr_cli.tables.output_format import TableFormat
 from lwr_cli.tables.table import Batch, Table
+from lwr_cli.variables import Variable
 
 FLAGS = ("class", "outlier")
 

@@ -1,6 +1,6 @@
 """A table read for one response. Only the model's own columns are held."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -9,17 +9,17 @@ import numpy as np
 
 from lwr_cli.arrays import Array
 from lwr_cli.core.inputs import Sample
-from lwr_cli.errors import InputError, RowError
+from lwr_cli.errors import InputError, RowError, Warn
 from lwr_cli.settings import Settings
 from lwr_cli.tables.columns.kinds import PredictorReader, ResponseReader
 from lwr_cli.tables.columns.labels import Groups, LabelReader, read_groups
 from lwr_cli.tables.columns.numbers import NumberReader
 from lwr_cli.tables.columns.reader import ColumnReader
-from lwr_cli.tables.columns.variable import Variable
 from lwr_cli.tables.dialect import Dialect
 from lwr_cli.tables.roles import Roles
 from lwr_cli.tables.table import Table
 from lwr_cli.tables.writer import unused_name
+from lwr_cli.variables import Variable
 
 ROW_NUMBER = Variable("row")
 
@@ -107,7 +107,7 @@ def read_datasets(
     table: Table,
     roles: Roles,
     dialect: Dialect,
-    warn: Callable[[str], None],
+    warn: Warn,
     positive: str | None = None,
     like: Sequence[Dataset] = (),
     others: Sequence[ColumnReader] = (),

@@ -2,18 +2,18 @@
 
 import codecs
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 lazy import chardet
 
-from lwr_cli.errors import InputError
+from lwr_cli.errors import InputError, Warn
 from lwr_cli.tables.source import PIECE, Source, spooled
 
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
 
 
-def as_utf8(source: Source, given: str | None, warn: Callable[[str], None]) -> Source:
+def as_utf8(source: Source, given: str | None, warn: Warn) -> Source:
     encoding = given or _encoding(source)
     if encoding.lower().startswith("utf-8"):
         for _ in _decoded(source, encoding):  # it needs no copy, only the check

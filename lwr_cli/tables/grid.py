@@ -10,10 +10,10 @@ from lwr_cli.core.inputs import Sample
 from lwr_cli.errors import InputError
 from lwr_cli.tables import arrow
 from lwr_cli.tables.columns.labels import Groups
-from lwr_cli.tables.columns.variable import Variable
 from lwr_cli.tables.dataset import Dataset
 from lwr_cli.tables.roles import Roles
 from lwr_cli.tables.table import held_table
+from lwr_cli.variables import Variable
 
 
 def grid_datasets(trainings: list[Dataset], steps: int, logged: Sequence[int]) -> list[Dataset]:

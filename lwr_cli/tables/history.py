@@ -1,7 +1,6 @@
 """A table read as histories: which rows are which series, and the order of their runs."""
 
 import re
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -9,7 +8,7 @@ import numpy as np
 
 from lwr_cli.arrays import Array
 from lwr_cli.core.changes.runs import Timeline, find_label
-from lwr_cli.errors import InputError
+from lwr_cli.errors import InputError, Warn
 from lwr_cli.tables import arrow
 from lwr_cli.tables.columns.dates import has_date_type
 from lwr_cli.tables.columns.kinds import PredictorReader
@@ -22,8 +21,6 @@ from lwr_cli.tables.table import Table, held_table
 HASH = re.compile(r"[0-9a-f]{7,}")  # a few of these read as numbers, such as 1234567 and 12e4567
 VERSION = re.compile(r"\d{1,3}\.\d+\.\d")  # no date ends in a year of one digit
 EXACT_INTEGERS = 2**53
-
-type Warn = Callable[[str], None]
 
 
 @dataclass(frozen=True)
@@ -119,12 +116,12 @@ def _roles(table: Table, asked: Asked, dialect: Dialect) -> Roles:
         raise InputError(
             f"Cannot tell which columns of {table.source} to use. {table.contents(remedy)}"
         )
-    if order is None or asked.in_order or not _holds_times(table, order, dialect):
+    if order is None or asked.in_order or not holds_times(table, order, dialect):
         return replace(roles, label=order)
     return replace(roles, x=[order], label=None)
 
 
-def _holds_times(table: Table, at: int, dialect: Dialect) -> bool:
+def holds_times(table: Table, at: int, dialect: Dialect) -> bool:
     if dialect.date_format:
         return True
     cells = [cell for cell in table.glimpse(at) if cell]

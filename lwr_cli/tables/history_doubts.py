@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from lwr_cli.errors import InputError
+from lwr_cli.errors import InputError, Warn
 from lwr_cli.tables.cells import are_mostly_data
-from lwr_cli.tables.history import History, Warn, are_whole
+from lwr_cli.tables.history import History, are_whole
 from lwr_cli.tables.roles import Asked, like_x
 
 LEAST_ROWS = 5  # a label, for it to be that of a series

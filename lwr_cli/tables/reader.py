@@ -1,9 +1,8 @@
 """The one way to open a table, whatever the format of its files."""
 
 import os
-from collections.abc import Callable
 
-from lwr_cli.errors import InputError
+from lwr_cli.errors import InputError, Warn
 from lwr_cli.tables import arrow
 from lwr_cli.tables.decoding import as_utf8
 from lwr_cli.tables.dialect import Dialect
@@ -16,7 +15,7 @@ lazy from lwr_cli.tables.formats.parquet import open_folder, open_parquet
 lazy from lwr_cli.tables.formats.workbook import open_workbook
 
 
-def open_table(paths: list[str], dialect: Dialect, warn: Callable[[str], None]) -> Table:
+def open_table(paths: list[str], dialect: Dialect, warn: Warn) -> Table:
     arrow.configure()
     memory = max(1, KEPT_BYTES // len(paths))
     parts = []
@@ -26,7 +25,7 @@ def open_table(paths: list[str], dialect: Dialect, warn: Callable[[str], None]) 
     return Table(parts)
 
 
-def _open_file(path: str, memory: int, dialect: Dialect, warn: Callable[[str], None]) -> Part:
+def _open_file(path: str, memory: int, dialect: Dialect, warn: Warn) -> Part:
     source = open_source(path, memory)
     if source.kind == "workbook":
         return open_workbook(source, dialect)

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from lwr_cli.errors import InputError
-from lwr_cli.tables.table import Table, folded
+from lwr_cli.tables.table import Table
+from lwr_cli.text import folded
 
 PREDICTOR = re.compile(r"x(_?\d+)?")
 SAVED_INDEX = re.compile(r"|unnamed: \d+|__index_level_\d+__")

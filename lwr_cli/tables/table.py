@@ -1,9 +1,8 @@
 """Files joined by the names of their columns, and where each row stands in its file."""
 
-import unicodedata
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby, islice
@@ -13,12 +12,12 @@ import pyarrow as pa
 
 from lwr_cli import progress
 from lwr_cli.arrays import Array
-from lwr_cli.errors import InputError
+from lwr_cli.errors import InputError, Warn, unsaid
 from lwr_cli.tables import arrow, cells, source
 from lwr_cli.tables.arrow import Column
 from lwr_cli.tables.part import Part, Rows, held
 from lwr_cli.tables.totals import without_totals
-from lwr_cli.text import counted, listed, shortened
+from lwr_cli.text import counted, folded, listed, shortened
 
 KEPT_BYTES = 2**26  # a table this small is kept, as parsing it again would be a fifth of the run
 GLIMPSE_ROWS = 200  # that show what a column holds
@@ -80,7 +79,7 @@ class Table:
                 found[at].append(kind)
         return [arrow.common_type(kinds) for kinds in found]
 
-    def scan(self, wanted: Collection[int], warn: Callable[[str], None]) -> Iterator[Batch]:
+    def scan(self, wanted: Collection[int], warn: Warn) -> Iterator[Batch]:
         texts = [at for at, kind in enumerate(self.types) if arrow.is_text(kind)]
         wanted = {*wanted, *self.blank, *texts[:1]}  # the first text may label a total
         most_rows = sum(part.most_rows for part in self.parts)
@@ -211,13 +210,9 @@ class Table:
 def held_table(name: str, names: list[str], columns: list[Column]) -> Table:
     """Of columns that are in memory, and already scanned."""
     table = Table([held(name, names, columns)])
-    for _ in table.scan((), print):  # which has nothing to warn of
+    for _ in table.scan((), unsaid):
         pass
     return table
-
-
-def folded(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def _joined_names(parts: list[Part]) -> tuple[list[str], dict[Part, list[int]]]:

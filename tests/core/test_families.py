@@ -114,3 +114,50 @@ def test_an_automatic_probability_is_near_the_truth(seed):
     model = fit(x, y, family="binomial")
     assert 4 < model.df < 20
     assert np.abs(model.fitted - 1 / (1 + np.exp(-np.sin(2 * x[:, 0])))).mean() < 0.08
+
+
+def exposed_counts():
+    random = np.random.default_rng(0)
+    x = np.sort(random.uniform(0, 10, 400))
+    exposure = random.uniform(0.3, 3, 400)
+    return x, random.poisson(6 * np.exp(np.sin(x)) * exposure), exposure
+
+
+@pytest.mark.parametrize("unit", [1e-3, 1e5, 1e12])
+def test_the_unit_of_exposure_changes_nothing(unit):
+    x, counts, exposure = exposed_counts()
+
+    def answers(unit):
+        weights = unit * exposure
+        model = fit(x, counts / weights, 0.4, family="poisson", weights=weights)
+        bands = [model.interval(interval=kind) for kind in ("confidence", "prediction")]
+        rates = [model.fitted, model.slope(), *(end for b in bands for end in vars(b).values())]
+        scores = model.outlier_scores(), model.outlier_scores(x, counts / weights, weights)
+        return np.r_[unit * np.ravel(rates), unit * model.loo_rmse, *scores, model.df]
+
+    assert answers(unit) == pytest.approx(answers(1), rel=1e-5, abs=1e-5)
+
+
+def test_a_rate_with_its_exposure_is_a_glm_with_an_offset():
+    x, counts, exposure = exposed_counts()
+    miles = 1e8 * exposure
+    theirs = sm.GLM(counts, sm.add_constant(x), sm.families.Poisson(), exposure=miles).fit()
+    ours = fit(x, counts / miles, np.inf, family="poisson", weights=miles)
+    assert list(ours.coefficients().values()) == pytest.approx(theirs.params)
+    ends = theirs.get_prediction(sm.add_constant(x), exposure=np.ones(len(x))).conf_int()
+    band = ours.interval(variance="constant")
+    assert np.c_[band.lower, band.upper] == pytest.approx(ends, rel=1e-6, abs=0)
+
+
+def test_a_small_rates_prediction_band_holds_its_share():
+    x, counts, exposure = exposed_counts()
+    rates = counts / (1e5 * exposure)
+    model = fit(x, rates, 0.3, family="poisson", weights=1e5 * exposure)
+    band = model.interval(interval="prediction", level=0.8)
+    assert np.mean((band.lower <= rates) & (rates <= band.upper)) == pytest.approx(0.8, abs=0.07)
+
+
+def test_a_rare_event_that_was_seen_has_a_band_on_both_sides():
+    model = fit([1, 2, 3, 4], [2e-7] * 4, np.inf, degree=0, weights=[1e8] * 4, family="binomial")
+    band = model.interval([2], variance="constant")
+    assert np.r_[band.lower, band.upper] / 2e-7 == pytest.approx([0.8032, 1.245], rel=1e-3)

@@ -41,7 +41,7 @@ class Data:
             places = order if isinstance(places, slice) else np.flatnonzero(places)[order]
         kept = sample if isinstance(places, slice) else sample.take(places)
         if not len(kept.y) or (kept.weights is not None and not kept.weights.any()):
-            raise InputError("There are no rows to fit. A row needs x, y and a weight above 0.")
+            raise InputError("There are no rows to fit. A row needs x, y and a weight above zero.")
         coordinates = Coordinates.of(kept.x, settings.shapes)
         y = np.log(kept.y) if settings.shapes.logs_y else kept.y
         return cls(coordinates.points(kept.x), y, kept.weights, coordinates), places

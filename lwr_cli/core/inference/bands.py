@@ -129,16 +129,17 @@ class Uncertainty:
             se[part] = np.sqrt(error * spread)
             if settings.interval == "prediction":
                 weight = np.broadcast_to(weights, len(queries))[part]
-                margin = quantile * np.sqrt(error + of_a_row / weight)
+                exposure = weight if family.is_rate else 1.0  # it is a count that is evened out
+                margin = quantile * np.sqrt((error + of_a_row / weight) * exposure)
                 margin[np.isinf(margin)] = np.nan
-                centre = family.stabilise(fit)
-                back = family.unstabilise
+                centre = family.stabilise(fit * exposure)
+                lower[part] = family.unstabilise(centre - margin) / exposure
+                upper[part] = family.unstabilise(centre + margin) / exposure
             else:
                 margin = quantile * se[part] / spread
                 centre = family.link(fit)
-                back = family.mean
-            lower[part] = back(centre - margin)
-            upper[part] = back(centre + margin)
+                lower[part] = family.mean(centre - margin)
+                upper[part] = family.mean(centre + margin)
 
         over_chunks(fill, len(queries))
         if settings.interval == "confidence" and not family.is_linear:
@@ -239,7 +240,10 @@ class Uncertainty:
         wanted = Wanted(variance=True)
         local_mean = self.curve.smoother.local_mean()
         found = local_mean.estimate(self.curve.loads(wanted), queries.take(limits), wanted)
-        rate = -np.log((1 - level) / 2) * found.variance  # the variance of a mean is 1 / m
+        trials = 1 / found.variance  # as the variance of a mean is 1 / m
+        is_unseen = ~(trials * self.family.variance(fit[limits]) > 1)  # a rare event may be seen
+        limits = limits[is_unseen]
+        rate = -np.log((1 - level) / 2) / trials[is_unseen]
         reach = -np.expm1(-rate) if self.family.is_chance else rate
         is_zero = fit[limits] < 0.5
         lower[limits] = np.where(is_zero, 0, np.minimum(1 - reach, fit[limits]))

@@ -29,7 +29,6 @@ NARROWEST_TREND = 0.3  # of the longest season, as STL's usual trend window is
 
 # What a finer pool may show.
 PATTERN = 0.25  # a correlation between neighbours' misses; less cannot pay for a narrow curve
-NO_MISS = 2  # a deviance that no further df would pay for: the curve parts the classes
 PROBES = (6, 2)  # the taus of the narrow curves that are then tried, in steps between points
 CELLS_IN_EXTENT = 0.3  # of the cells along an axis of a surface
 DETAIL_PROBE = 0.4  # of such a cell: the tau that is tried on the next pool
@@ -147,7 +146,7 @@ def _best_curve(finest: Judge, each: list[Settings], ends: Array) -> Settings:
     if best.is_adaptive:  # a mean of rungs is never quite straight
         line = replace(each[0], tau=tuple(widest_taus(last.data).tolist()))
         best = line if last.score(line) <= last.score(best) + LINE_CREDIT else best
-    if last.family.is_chance and last.misfits(last.fit(best)[0]).sum() < NO_MISS:
+    if last.parts_the_classes(best):
         return best
     for judge in list(judges) or [last]:
         sketch = _sketch(last.pool.x, last.fit(best)[0], judge.pool)

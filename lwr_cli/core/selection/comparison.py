@@ -1,16 +1,14 @@
 """Compares bandwidths by their scores."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-
-from numpy.typing import ArrayLike
 
 from lwr_cli import limits
 from lwr_cli.arrays import rounded
 from lwr_cli.core.fitting.curve import LEVERAGE, Curve
 from lwr_cli.core.fitting.data import Data
-from lwr_cli.core.inputs import Sample, as_column, as_sample, as_shapes, check_logs, usual_family
+from lwr_cli.core.inputs import Sample, check_logs
 from lwr_cli.core.selection import scores
 from lwr_cli.core.selection.auto import choose_bandwidth
 from lwr_cli.core.selection.judge import Judge
@@ -20,8 +18,7 @@ from lwr_cli.core.shapes.layers import Layers
 from lwr_cli.errors import InputError
 from lwr_cli.parallel import computing
 from lwr_cli.progress import tracked
-from lwr_cli.settings import Criterion, FamilyName, KernelName, Settings, check_choice, check_count
-from lwr_cli.shape_settings import Length
+from lwr_cli.settings import Criterion, Settings, check_choice, check_count
 
 AROUND_AUTO = (1 / 8, 1 / 4, 1 / 2, 1, 2, 4, 8, 16)  # from plain overfitting to plain underfitting
 
@@ -46,7 +43,7 @@ class Candidate:
 
     @property
     def span(self) -> float | None:
-        return None if self.settings.span is None else float(self.settings.span)
+        return self.settings.fraction
 
     @property
     def width(self) -> float:
@@ -79,37 +76,6 @@ class Sweep:
     @property
     def best(self) -> Candidate:
         return next(candidate for candidate in self if candidate.best)
-
-
-def sweep(
-    x: ArrayLike,
-    y: ArrayLike,
-    taus: Sequence[float | Sequence[float]] | None = None,
-    *,
-    spans: Sequence[float] | None = None,
-    valid: tuple[ArrayLike, ArrayLike] | None = None,
-    criterion: Criterion | None = None,
-    kernel: KernelName | None = None,
-    degree: int | None = None,
-    robust: int = 0,
-    family: FamilyName | None = None,
-    weights: ArrayLike | None = None,
-    log: str | Sequence[str] | None = None,
-    period: Length | None = None,
-    season: Length | Sequence[Length] | None = None,
-) -> Sweep:
-    """Score each of `taus` or `spans`, or a range that suits the data. `valid` is (x, y)."""
-    sample = as_sample(x, y, weights)
-    family = usual_family(sample.y, robust) if family is None else family
-    shapes = as_shapes(x, y, len(sample.x), log, period, season)
-    shared = Settings.of(
-        None, None, kernel=kernel, degree=degree, robust=robust, family=family, shapes=shapes
-    )
-    held_out = None
-    if valid is not None:
-        valid_x = sample.like_x(valid[0])
-        held_out = Sample(valid_x, as_column(valid[1], "y", valid_x.shape[1]))
-    return compare(sample, shared.each(taus, spans), held_out, criterion)
 
 
 @computing()
@@ -148,7 +114,7 @@ def _held_out(valid: Sample, layers: Layers, settings: Settings) -> Data:
     check_logs(valid.x, valid.y, settings.shapes)
     data, places = Data.of(valid, settings)
     rows = layers.given.shifted(valid.x[:, places])
-    return replace(data, rows=rows, y=data.y - layers.season(rows))
+    return layers.peeled(replace(data, rows=rows))
 
 
 def _score(data: Data, judge: Judge, settings: Settings, valid: Data | None) -> Candidate:

@@ -33,6 +33,7 @@ COSTLIEST = 2.2  # up to this factor, so that a long series can still have many 
 PART_COST = 6  # of each further part in the account of the noise
 MOST_CORRELATION = 0.8  # between neighbours of the coarsest pool: slower drift is signal
 SATURATED = 0.9  # df, as a share of the points, at which a curve all but passes through them
+NO_MISS = 2  # a deviance that no further df would pay for
 PERFECT = 1e-6  # a residual under this share of the spread of y is as good as 0
 KEPT_FITS = 8  # a sweep may try a thousand, each as large as the data
 SCORE_DIGITS = 6  # past them, scores differ only by rounding
@@ -96,6 +97,10 @@ class Judge:
 
     def score(self, settings: Settings) -> float:
         return float(self.verdict(*self.fit(settings)).score)
+
+    def parts_the_classes(self, settings: Settings) -> bool:
+        """Then no narrower fit can do better."""
+        return self.family.is_chance and self.misfits(self.fit(settings)[0]).sum() < NO_MISS
 
     def misfits(self, fit: Array, correlation: Array | float = 0.0) -> Array:
         """Each point's deviance over the shape of the noise, less what its neighbour explains."""

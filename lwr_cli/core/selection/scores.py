@@ -165,9 +165,9 @@ def left_out_mse(curve: Curve, layers: Layers) -> float:
         own = np.nan_to_num(curve.leverages())
         more = data.precision * layers.factor(data.rows, LEVERAGE)
         misses *= np.fmax(1, (1 - own) / np.maximum(1 - own - more, LEAST_LEFT))
-    y = layers.given.y
+    y = layers.given.y * layers.exposure
     return mean_deviance(
-        LEAST_SQUARES, layers.unlogged(y), layers.unlogged(y - misses), data.weights
+        LEAST_SQUARES, layers.unscaled(y), layers.unscaled(y - misses), data.weights
     )
 
 

@@ -35,6 +35,9 @@ LEAST_GAIN = 0.1  # in the score, where one df costs about 2
 def search(judge: Judge, settings: Settings) -> Settings:
     """The settings, with the tau or span of least score. One that they hold is taken to be near."""
     found = _Search(judge, settings)
+    widest = found.settings_at(found.ceiling)
+    if settings.is_automatic and judge.parts_the_classes(replace(widest, is_adaptive=False)):
+        return widest
     steps: tuple[float, ...] = ONE_STEPS
     if len(found.best) > 1:
         steps = STEPS if len(judge.pool) <= QUICK_FROM_POINTS else QUICK_STEPS

@@ -1,13 +1,14 @@
-"""The layers between the rows and their curve. Going in, y is logged and then loses its cycles.
-Coming out, an answer gets its cycles back, and then leaves the log scale."""
+"""The layers between the rows and their curve. Going in, y takes the curve's scale and then loses
+its cycles. Coming out, an answer gets its cycles back, and then the units of y."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from lwr_cli.arrays import Array
+from lwr_cli.arrays import Array, median
 from lwr_cli.core.engine import Points, Wanted
+from lwr_cli.core.families import FAMILIES
 from lwr_cli.core.fitting.data import Data
 from lwr_cli.settings import Settings
 from lwr_cli.shape_settings import Shapes
@@ -22,19 +23,27 @@ class Layers:
     given: Data  # on the log scale already, if there is one
     shapes: Shapes
     cycles: list[Cycle]
+    # A rate is fitted as the count in a typical row, so that the unit of exposure changes nothing.
+    exposure: float = 1.0
 
     @classmethod
     def of(cls, data: Data, settings: Settings) -> Layers:
         seasons = settings.shapes.seasons
         cycles = find_cycles(data, seasons, bool(settings.robust)) if seasons else []
-        return cls(data, settings.shapes, cycles)
+        is_exposed = FAMILIES[settings.family].is_rate and data.is_weighted
+        exposure = median(data.precision[data.counted]) if is_exposed else 1.0
+        return cls(data, settings.shapes, cycles, exposure)
 
     @cached_property
     def data(self) -> Data:
         """What the curve is fitted to."""
-        if not self.cycles:
-            return self.given
-        return replace(self.given, y=self.given.y - self.season(self.given.rows))
+        return self.peeled(self.given)
+
+    def peeled(self, rows: Data) -> Data:
+        """As the curve sees its own."""
+        if self.exposure != 1:
+            return replace(rows, y=rows.y * self.exposure, weights=rows.precision / self.exposure)
+        return replace(rows, y=rows.y - self.season(rows.rows)) if self.cycles else rows
 
     @property
     def df(self) -> float:
@@ -56,13 +65,20 @@ class Layers:
         """The cycles' influence or their variance, whichever is `wanted`."""
         return _summed([cycle.at(queries, wanted)[1] for cycle in self.cycles], queries)
 
-    def logged(self, y: Array) -> Array:
-        return np.log(y) if self.shapes.logs_y else y
+    @property
+    def is_plain(self) -> bool:
+        """Whether the curve's answers are the model's."""
+        return not (self.cycles or self.shapes.logs_y) and self.exposure == 1
+
+    def scaled(self, y: Array) -> Array:
+        return np.log(y) if self.shapes.logs_y else y * self.exposure
 
     def outward(self, values: Array, queries: Points) -> Array:
-        return self.unlogged(values + self.season(queries) if self.cycles else values)
+        return self.unscaled(values + self.season(queries) if self.cycles else values)
 
-    def unlogged(self, values: Array) -> Array:
+    def unscaled(self, values: Array) -> Array:
+        if self.exposure != 1:
+            return values / self.exposure
         return np.exp(values) if self.shapes.logs_y else values
 
     def rescaled_slope(self, slope: Array, trend: Array, queries: Points, axis: int) -> Array:
@@ -71,7 +87,7 @@ class Layers:
             slope = slope * np.exp(trend)
         if axis in self.shapes.logged_axes:
             slope = slope / np.exp(queries.x[axis] + self.given.coordinates.origin[axis])
-        return slope
+        return slope / self.exposure
 
     def least(self, queries: Points) -> Array | float:
         """On the curve's scale. An amount that is never negative, with its long tail upward, has 0

@@ -11,8 +11,8 @@ lazy import pandas as pd
 from lwr_cli.arrays import Array
 from lwr_cli.tables import arrow, cells
 from lwr_cli.tables.columns.reader import without
+from lwr_cli.variables import NEVER
 
-NEVER = np.iinfo(np.int64).min  # numpy's NaT
 ISO = "ISO8601"
 PERIODS = "2025-W05 or 2024-Q3"
 PERIOD = re.compile(r"(\d{4})[- /]?([WQM])(\d\d?)(?:-([1-7]))?", re.IGNORECASE)

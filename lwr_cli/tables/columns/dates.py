@@ -9,11 +9,10 @@ import pyarrow as pa
 from lwr_cli.arrays import Array
 from lwr_cli.tables import arrow, cells
 from lwr_cli.tables.columns import date_formats
-from lwr_cli.tables.columns.calendar import DAY, Calendar
-from lwr_cli.tables.columns.date_formats import EPOCHS, ISO, NEVER
+from lwr_cli.tables.columns.date_formats import EPOCHS, ISO
 from lwr_cli.tables.columns.reader import ColumnReader, Reading, Rivals, joined, without
-from lwr_cli.tables.columns.variable import Variable
 from lwr_cli.tables.table import Batch
+from lwr_cli.variables import DAY, NEVER, Calendar, Variable
 
 ZONED = r".*([0-9]:[0-9.:]+|T[0-9.]+) ?(?i:[AP]M)? ?(?i:Z|UTC|GMT|[+-][0-9:]{2,5})"
 CENTURY_DAYS = 90 * 365  # two-digit years that lie so far apart have wrapped around
@@ -67,14 +66,10 @@ class DateReader(ColumnReader):
         return self._in_days(joined(moments), form or ISO)
 
     def _in_days(self, moments: Array, form: str) -> tuple[Array, Variable]:
-        is_known = moments != NEVER
-        first = int(np.min(moments, where=is_known, initial=moments.max())) * bool(is_known.any())
-        calendar = self.like or Calendar(first // DAY * DAY, form, bool(self._zoned))
-        if "%y" in form and is_known.any():
-            self._check_century(first, moments)
-        days = (moments - calendar.origin) / DAY
-        days[~is_known] = np.nan
-        return days, Variable(self.name, calendar=calendar, in_days=True)
+        calendar = self.like or Calendar.of(moments, form, bool(self._zoned))
+        if "%y" in form and (is_known := moments != NEVER).any():
+            self._check_century(int(moments[is_known].min()), moments)
+        return calendar.days(moments), Variable(self.name, calendar=calendar, in_days=True)
 
     def _rivals(self, batch: Batch, formats: list[str]) -> Rivals:
         """Batches with no date at all are filled in."""

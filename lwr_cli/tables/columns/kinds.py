@@ -12,8 +12,9 @@ from lwr_cli.tables.columns.dates import DateReader, has_date_type
 from lwr_cli.tables.columns.labels import ClassReader
 from lwr_cli.tables.columns.numbers import NumberReader
 from lwr_cli.tables.columns.reader import ColumnReader
-from lwr_cli.tables.columns.variable import Variable
-from lwr_cli.tables.table import GLIMPSE_ROWS, Batch, folded
+from lwr_cli.tables.table import GLIMPSE_ROWS, Batch
+from lwr_cli.text import folded
+from lwr_cli.variables import Variable
 
 type Reader = NumberReader | DateReader | ClassReader
 

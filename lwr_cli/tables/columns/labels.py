@@ -11,9 +11,9 @@ from lwr_cli.arrays import Array
 from lwr_cli.errors import InputError
 from lwr_cli.tables import arrow, cells
 from lwr_cli.tables.columns.reader import ColumnReader
-from lwr_cli.tables.columns.variable import Classes, Variable
-from lwr_cli.tables.table import Batch, folded
-from lwr_cli.text import listed
+from lwr_cli.tables.table import Batch
+from lwr_cli.text import folded, listed
+from lwr_cli.variables import Classes, Variable
 
 OPPOSITES = {"yes": "no", "true": "false", "no": "yes", "false": "true"}
 

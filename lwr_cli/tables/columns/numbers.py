@@ -1,7 +1,7 @@
 """A column -> numbers, whatever its decimal mark, thousands marks and sign of unit."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -15,9 +15,9 @@ from lwr_cli.errors import InputError
 from lwr_cli.tables import arrow, cells
 from lwr_cli.tables.columns.codes import missing_codes
 from lwr_cli.tables.columns.reader import ColumnReader, Reading, Rivals, joined, without
-from lwr_cli.tables.columns.variable import Variable
 from lwr_cli.tables.part import Part
 from lwr_cli.tables.table import Batch
+from lwr_cli.variables import Variable
 
 TRIAL_CELLS = 16  # Arrow is slow to fail, so a cast is tried on a few first
 POINT_UNITS = ("$", "£")  # where these are written, so are decimal points
@@ -50,7 +50,7 @@ class NumberReader(ColumnReader):
     def finish(self) -> tuple[Array, Variable]:
         hint = self.like.mark if self.like else None
         pieces = []
-        respelled = {}
+        respelled: dict[Hashable, str] = {}
         for rivals in self._files:
             mark = self._mark(rivals, hint)
             pieces.append(rivals[mark])

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from lwr_cli.arrays import Array
-from lwr_cli.errors import InputError
+from lwr_cli.errors import InputError, Warn
 from lwr_cli.tables import arrow
 from lwr_cli.tables.dialect import Dialect
 from lwr_cli.tables.part import Part
@@ -25,7 +25,7 @@ class ColumnReader(ABC):
     table: Table
     at: int
     dialect: Dialect
-    warn: Callable[[str], None]
+    warn: Warn
 
     @abstractmethod
     def add(self, batch: Batch) -> None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from lwr_cli.tables import cells
 from lwr_cli.tables.formats.block import Block
 from lwr_cli.tables.formats.records import Record
-from lwr_cli.tables.table import folded
+from lwr_cli.text import folded
 
 USUAL_NAMES = {"x", "y"}
 PROSE = {"against", "and", "by", "for", "from", "in", "is", "of", "on", "the", "to", "vs", "with"}

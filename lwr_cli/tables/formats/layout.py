@@ -12,7 +12,7 @@ from lwr_cli.tables.formats.blanks import ALIGNED
 from lwr_cli.tables.formats.block import Block
 from lwr_cli.tables.formats.header import Header
 from lwr_cli.tables.formats.records import Record, records
-from lwr_cli.tables.table import folded
+from lwr_cli.text import folded
 
 ONE_COLUMN = "\x1f"  # a separator that no file has
 SEPARATORS = ["\t", ";", "|", ",", *ALIGNED, ONE_COLUMN]  # by preference

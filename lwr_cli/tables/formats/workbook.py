@@ -15,8 +15,7 @@ from lwr_cli.tables.dialect import Dialect
 from lwr_cli.tables.formats.delimited import open_text
 from lwr_cli.tables.part import BATCH_ROWS, Part, Rows
 from lwr_cli.tables.source import Source, spooled
-from lwr_cli.tables.table import folded
-from lwr_cli.text import listed
+from lwr_cli.text import folded, listed
 
 BREAK = "\v"  # stands for a line break in a cell, so that each row is one line
 

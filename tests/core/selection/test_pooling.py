@@ -3,9 +3,9 @@ import pytest
 from designs import DESIGNS, make
 from scipy.interpolate import BSpline
 
+from lwr_cli.api.columns import read_sample
 from lwr_cli.core.fitting.data import Data
 from lwr_cli.core.fitting.profile import Profile
-from lwr_cli.core.inputs import as_sample
 from lwr_cli.core.selection.pooling import Pool
 from lwr_cli.core.selection.windows import running_mean
 from lwr_cli.settings import Settings
@@ -16,7 +16,7 @@ from lwr_cli.settings import Settings
 def test_a_pool_keeps_the_sums_of_its_rows_and_spreads_them(design, rows):
     x, y = make(design, rows)
     weights = np.arange(rows) % 3 / 2
-    data, _ = Data.of(as_sample(x, y, weights), Settings())
+    data, _ = Data.of(read_sample(x, y, weights)[0], Settings())
     finest = Pool.of(data, 0)
     assert finest.scatter.sum() + finest.weights @ finest.y**2 == pytest.approx(weights @ y**2)
     for pool in (finest, finest.merged(finest.cells(200))):

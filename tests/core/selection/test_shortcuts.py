@@ -5,19 +5,19 @@ import oracle
 import pytest
 from designs import make
 
+from lwr_cli.api.columns import read_sample
 from lwr_cli.core import fit
 from lwr_cli.core.engine import Points, dense
 from lwr_cli.core.fitting import widening
 from lwr_cli.core.fitting.curve import LEVERAGE, Curve
 from lwr_cli.core.fitting.data import Data
-from lwr_cli.core.inputs import as_sample
 from lwr_cli.core.selection import pilot, thinning
 from lwr_cli.parallel import computing
 from lwr_cli.settings import Settings
 
 
 def data_of(x, y, settings):
-    return Data.of(as_sample(x, y, None), settings)[0]
+    return Data.of(read_sample(x, y, None)[0], settings)[0]
 
 
 def error(model, x):

@@ -50,7 +50,7 @@ def test_a_sweep_without_a_list_brackets_the_best():
     [
         ({"tau": 0}, "above 0"),
         ({"tau": np.nan}, "above 0"),
-        ({"tau": "wide"}, "a number, auto or adaptive"),
+        ({"tau": "wide"}, "a number, inf, auto or adaptive"),
         ({"tau": [1, 2]}, "2 values for 1 predictor"),
         ({"tau": 1, "span": 0.5}, "only one"),
         ({"span": 1.5}, r"\(0, 1\]"),
@@ -59,7 +59,7 @@ def test_a_sweep_without_a_list_brackets_the_best():
         ({"weights": [1, -1, 1]}, r"weights\[1\].*negative"),
         ({"weights": [0, 0, 0]}, "no rows"),
         ({"y": [1, 2]}, "one value a row"),
-        ({"y": ["a", "b", "c"]}, "only numbers"),
+        ({"y": ["a", "b", "c"]}, r"y\[2\].*third label"),
         ({"y": [0, 1, 0], "robust": 1}, "--family binomial"),
         ({"y": [0, 1, 2], "family": "binomial"}, r"y\[2\].*outside"),
         ({"y": [1, -1, 2], "family": "poisson"}, r"y\[1\].*negative count"),

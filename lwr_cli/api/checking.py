@@ -6,14 +6,14 @@ from typing import Any, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
-lazy import pandas
 
+from lwr_cli.api.columns import is_text, one_column, read_column, read_predictor
 from lwr_cli.arrays import Array
 from lwr_cli.core.changes.runs import Runs, Timeline, find_label, numbered, require_places
 from lwr_cli.core.changes.verdicts import judge
-from lwr_cli.core.inputs import as_column
 from lwr_cli.errors import InputError, RowError
 from lwr_cli.settings import CheckSettings, Direction
+lazy from lwr_cli.api.text_columns import holds_labels
 
 MISSING_LABELS = ("None", "nan", "<NA>", "NaT")  # as Python and pandas print them
 
@@ -76,13 +76,16 @@ def check(
     if y is None:
         y = () if x is None else x
         x = None
-    values = as_column(y, "y")
+    values, response = read_column(y, "y")
+    if response.classes:
+        raise InputError(f"{response.name} holds text. Give numbers as y.")
     if not len(values):
         raise InputError("There are no runs to check. Give y, with the oldest run first.")
     count = len(values)
     names, series = ([None], np.zeros(count, dtype=int)) if by is None else _coded(by, "by", count)
     x = numbered(series) if x is None else x
-    runs = Runs.of(_timeline(x, values, series, len(names), since), values)
+    column, _ = one_column(x, "x", count)
+    runs = Runs.of(_timeline(column, values, series, len(names), since), values)
     found = judge(runs, settings)
     firsts = np.full(len(names), None)
     starts = np.ravel(x)[found.first_rows(runs)]
@@ -93,30 +96,23 @@ def check(
     return checks[None] if by is None else checks
 
 
-def _timeline(x: ArrayLike, y: Array, series: Array, count: int, since: Any) -> Timeline:
-    if np.asarray(x).dtype.kind in "OU" and any(isinstance(one, str) for one in np.ravel(x)):
+def _timeline(x: Any, y: Array, series: Array, count: int, since: Any) -> Timeline:
+    if is_text(x) and holds_labels(x):
         labels, codes = _coded(x, "x", len(y))
         timeline = Timeline.of_labels(series, count, codes)
         if since is None:
             return timeline
         return timeline.since_rows(codes == find_label(list(map(str, labels)), str(since)))
-    times = as_column(x, "x", len(y))
+    times, about = read_predictor(x, "x")
     timeline = Timeline(series, times, count).of_rows(np.isfinite(times))
     require_places(timeline, y)
     if since is None:
         return timeline
     try:
-        start = as_column(_like(x, since), "since", 1)
-    except TypeError, ValueError:
+        start, _ = read_predictor(one_column([since], "since", 1)[0], "since", about)
+    except InputError:
         raise InputError(f"since is {since!r}. Give a value like those of x.") from None
     return timeline.since(start)
-
-
-def _like(x: ArrayLike, value: Any) -> Any:
-    """The value as a column of one row."""
-    if getattr(getattr(x, "dtype", np.asarray(x).dtype), "kind", "") != "M":
-        return [value]
-    return pandas.to_datetime([value])
 
 
 def _coded(labels: ArrayLike, name: str, rows: int) -> tuple[list[Any], Array]:

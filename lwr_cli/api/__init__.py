@@ -1,0 +1,1 @@
+"""The Python interface: arrays and data frames in, models out. Import it from `lwr_cli.core`."""
