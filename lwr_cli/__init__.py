@@ -1,3 +1,3 @@
 """Locally weighted regression. The Python interface is `lwr_cli.core`."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

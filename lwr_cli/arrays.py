@@ -72,3 +72,8 @@ def rounded(value: float, digits: int) -> float:
 
 def even_steps(low: float, high: float, count: int, in_logs: bool) -> Array:
     return np.geomspace(low, high, count) if in_logs else np.linspace(low, high, count)
+
+
+def mesh(positions: list[Array]) -> Array:
+    """Every combination of positions, one list an axis: (axes, combinations)."""
+    return np.stack(np.meshgrid(*positions, indexing="ij")).reshape(len(positions), -1)

@@ -20,16 +20,12 @@ def option(panel: str, name: str, value: str | None, text: str) -> Any:
     """`name` may list several spellings. `value` is the word that stands for the argument."""
     return typer.Option(
         *name.split(),
-        metavar=value or "",  # or a flag would seem to take a <bool>
+        metavar=value,
         help=text,
         rich_help_panel=panel,
         show_default=False,
         case_sensitive=False,
     )
-
-
-def examples(*commands: str) -> str:
-    return "\n\n".join(["[bold]Examples[/bold]", *(f"[dim]$[/dim] {line}" for line in commands)])
 
 
 Text = str | None
@@ -50,7 +46,7 @@ class FileOptions:
     files: Annotated[
         Texts,
         typer.Argument(
-            metavar="FILE...",
+            metavar="FILE",
             help="A CSV or other text table, JSON, a workbook or Parquet, or - for standard input. "
             "Several are joined by column name.",
             show_default=False,
@@ -91,7 +87,13 @@ class DataOptions(FileOptions):
         ),
     ] = None
     weights: Annotated[
-        Text, option("Columns", "--weights", "COL", "Precision weights, or binomial trials.")
+        Text,
+        option(
+            "Columns",
+            "--weights",
+            "COL",
+            "Precisions; or the trials or exposure, where y is a proportion or a rate.",
+        ),
     ] = None
     by: Annotated[Texts, option("Columns", "--by", "COL,...", "Fit one model a group.")] = None
     in_order: Annotated[
@@ -156,9 +158,8 @@ class ModelOptions:
             "Model",
             "--tau",
             "T,...",
-            "The bandwidth in the units of x: one, or one a predictor. For dates also 6h, 2w, 1y. "
-            "inf is the global model, and auto picks one tau. "
-            "Default: adaptive, which varies along x.",
+            "The bandwidth, in the units of x or such as 2w: one, or one a predictor. inf is the "
+            "global model, and auto picks one tau. Default: adaptive, which varies along x.",
         ),
     ] = None
     span: Annotated[
@@ -203,19 +204,19 @@ class ModelOptions:
     log: Annotated[
         Texts,
         option(
-            "Shapes",
+            "Model",
             "--log",
             "COL,...",
             "Fit on the log of these columns, or of x or y. Tau is then in log units.",
         ),
     ] = None
     period: Annotated[
-        Texts, option("Shapes", "--period", "P", "x wraps around at P, such as 24, 360 or 1y.")
+        Texts, option("Model", "--period", "P", "x wraps around at P, such as 24, 360 or 1y.")
     ] = None
     season: Annotated[
         Texts,
         option(
-            "Shapes",
+            "Model",
             "--season",
             "P,...",
             "A trend plus a cycle of each length, such as 24, 1w or 1y. Tau is the trend's.",

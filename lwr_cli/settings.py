@@ -19,6 +19,8 @@ Criterion = Literal["score", "aicc", "loo", "valid"]
 Direction = Literal["higher", "lower", "either"]
 Shape = Literal["log", "sine", "surface", "classes"]
 
+type Tau = float | tuple[float, ...]  # a tuple for several predictors
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -73,6 +75,12 @@ class Settings:
         if len(widths) > 1 and any(width.is_automatic for width in widths):
             raise InputError("auto cannot be part of a list. Give it alone, or give numbers.")
         return [replace(shared, tau=width.tau, span=width.span) for width in widths]
+
+    def wider(self, factor: float) -> Settings:
+        """With the chosen tau or span multiplied by the factor."""
+        if isinstance(self.tau, tuple):
+            return replace(self, tau=tuple(factor * tau for tau in self.tau))
+        return replace(self, span=min(1, factor * (self.fraction or 1)))
 
     def check_predictors(self, count: int) -> None:
         if isinstance(self.tau, tuple) and len(self.tau) not in (1, count):
@@ -145,6 +153,11 @@ class CheckSettings:
         )
 
 
+def one_or_all(taus: Iterable[float]) -> Tau:
+    first, *others = map(float, taus)
+    return (first, *others) if others else first
+
+
 def _as_span(given: Any) -> float | str:
     try:
         return "auto" if str(given).lower() == "auto" else float(given)
@@ -161,3 +174,6 @@ def check_choice(name: str, value: object, choices: object) -> None:
 def check_count(name: str, value: object, least: int, most: int) -> None:
     if not isinstance(value, Integral) or not least <= int(value) <= most:
         raise InputError(f"{name} is {value}. Give a whole number from {least} to {most:,}.")
+
+
+LINE = Settings((math.inf,))  # or with several predictors, the plane

@@ -9,6 +9,7 @@ import numpy as np
 
 from lwr_cli.api.fitting import Lengths, fit
 from lwr_cli.arrays import Array
+from lwr_cli.core.selection.scores import fill_gaps
 from lwr_cli.durations import Length
 from lwr_cli.errors import InputError
 from lwr_cli.settings import FamilyName, KernelName
@@ -46,14 +47,13 @@ class _Local(BaseEstimator):
         """A scorer refuses NaN, so a row with no fit gets the mean, as it does in a sweep."""
         check_is_fitted(self)
         fits = self.model_.predict(self._checked(X, reset=False))
-        if (is_gap := np.isnan(fits)).any():
-            fits[is_gap] = self.model_.mean
+        if gaps := int(np.isnan(fits).sum()):
             warnings.warn(
-                f"{counted(int(is_gap.sum()), 'row')} with no x, or with no data in reach of "
+                f"{counted(gaps, 'row')} with no x, or with no data in reach of "
                 "this tau, got the mean of y.",
                 stacklevel=3,
             )
-        return fits
+        return fill_gaps(fits, lambda: self.model_.mean)
 
     def _checked(self, X: Any, reset: bool) -> Any:
         """A frame keeps its dates and its names."""

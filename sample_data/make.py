@@ -55,11 +55,28 @@ def suite(random):
     return seconds.rename_axis(columns="name").stack().round(4).reset_index(name="seconds")
 
 
+def claims(random):
+    age = np.arange(18, 86)
+    years = np.round(50 + 2500 * np.exp(-(((age - 45) / 20) ** 2)) * random.uniform(0.8, 1.2, 68))
+    rate = 0.06 + 0.2 * np.exp(-(age - 18) / 5) + 0.08 * np.exp((age - 85) / 8)
+    return pd.DataFrame(
+        {"age": age, "years": years.astype(int), "claims": random.poisson(rate * years)}
+    )
+
+
+def inflation():
+    rows = datasets.macrodata.load_pandas().data[1:]  # the first quarter has none
+    quarters = [
+        f"{year:.0f}-Q{part:.0f}" for year, part in zip(rows.year, rows.quarter, strict=True)
+    ]
+    return pd.DataFrame({"quarter": quarters, "inflation": rows.infl})
+
+
 def tables():
     co2 = datasets.co2.load_pandas().data.rename_axis("date").reset_index()
     made = {
         make.__name__: make(np.random.default_rng(0))
-        for make in (doses, visits, growth, history, suite)
+        for make in (doses, visits, growth, history, suite, claims)
     }
     return made | {
         "log": generated(),
@@ -67,6 +84,7 @@ def tables():
         "classes_new": generated(n=100, shape="classes", seed=1).round(4),
         "co2": co2,
         "engel": datasets.engel.load_pandas().data.round(2),
+        "inflation": inflation(),
         "nile": datasets.nile.load_pandas().data.astype(int),
     }
 

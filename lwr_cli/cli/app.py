@@ -11,34 +11,35 @@ from typing import Annotated, Any
 import typer
 
 from lwr_cli import __version__
-from lwr_cli.cli import check, console, fit, generate, plot, sweep
+from lwr_cli.cli import check, console, fit, generate, plot, samples, sweep
+from lwr_cli.cli.help import examples, leading_with
 from lwr_cli.cli.parsing import Program
 from lwr_cli.errors import InputError
-from lwr_cli.options import examples, flattened
+from lwr_cli.options import flattened
 
 BAD_INPUT = 2
 UNFORESEEN = 70  # EX_SOFTWARE
 INTERRUPTED = 130
+EXAMPLES = [
+    "lwr samples",
+    "lwr plot sample_data/inflation.csv",
+    "lwr fit sample_data/nile.csv --interval confidence -o fitted.csv",
+    "lwr check sample_data/history.csv",
+    "lwr generate --noise 0.2 | lwr sweep --taus 0.01,0.1,1",
+]
 UsageError: Any = typer.BadParameter.__base__  # typer exports only the subclass
 
 app = typer.Typer(
     cls=Program,
-    epilog=examples(
-        "lwr generate --n 1000",
-        "lwr plot data.csv --tau 0.1",
-        "lwr sweep --taus 0.01,0.1,1",
-        "lwr check history.csv",
-        "lwr generate | lwr fit | head",
-    ),
+    epilog=examples(EXAMPLES),
     context_settings={"help_option_names": ["-h", "--help"]},
     rich_markup_mode="rich",
     pretty_exceptions_enable=False,
 )
-app.command(epilog=examples(*generate.EXAMPLES))(generate.generate)
-app.command(epilog=examples(*fit.EXAMPLES))(flattened(fit.fit))
-app.command(epilog=examples(*plot.EXAMPLES))(flattened(plot.plot))
-app.command(epilog=examples(*sweep.EXAMPLES))(flattened(sweep.sweep))
-app.command(epilog=examples(*check.EXAMPLES))(flattened(check.check))
+for module in (plot, fit, sweep, check, generate, samples):
+    name = module.__name__.rpartition(".")[2]
+    register = app.command(cls=leading_with(module.COMMON), epilog=examples(module.EXAMPLES))
+    register(flattened(getattr(module, name)))
 
 
 def _show_version(asked: bool) -> None:

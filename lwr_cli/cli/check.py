@@ -12,6 +12,7 @@ from lwr_cli.tables.output_format import TableFormat
 lazy from lwr_cli.jobs import check_drawing, check_writing, checking
 lazy from lwr_cli.tables.roles import Asked
 
+COMMON = ["-x", "-y", "--by", "--worse", "--min-change", "--plot"]
 EXAMPLES = [
     "lwr check history.csv",
     "lwr check runs.jsonl -x commit -y seconds --by name --to markdown",

@@ -22,7 +22,9 @@ from lwr_cli.options import (
 from lwr_cli.tables.output_format import TableFormat
 lazy from lwr_cli.jobs import fitting, gating, reading, reporting, summary, writing
 
+COMMON = ["-x", "-y", "--by", "--tau", "--at", "--interval", "--output"]
 EXAMPLES = [
+    "lwr fit sales.csv -x date -y units --by shop",
     "lwr fit data.csv --tau 0.1 -o fitted.csv",
     "lwr fit data.csv --span 0.3 --robust 3 --grid 50 --interval confidence",
     "lwr fit train.csv --family binomial --tau inf --at new.csv",

@@ -14,7 +14,11 @@ from lwr_cli.text import counted
 lazy from lwr_cli import synthetic
 lazy from lwr_cli.tables import arrow, writer
 
-EXAMPLES = ["lwr generate --n 1000", "lwr generate --shape classes --seed 1 -o classes.csv"]
+COMMON = ["--n", "--noise", "--shape", "--output"]
+EXAMPLES = [
+    "lwr generate --n 1000 --noise 0.2",
+    "lwr generate --shape classes --seed 1 -o classes.csv",
+]
 DEFAULT_FILE = "data.csv"
 
 

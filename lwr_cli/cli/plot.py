@@ -16,11 +16,12 @@ from lwr_cli.options import (
 )
 lazy from lwr_cli.jobs import drawing, fitting, reading, staging, summary
 
+COMMON = ["-x", "-y", "--by", "--tau", "--log", "--season", "--output"]
 EXAMPLES = [
+    "lwr plot sales.csv -x date -y units --by shop",
     "lwr plot data.csv --tau 0.1",
     "lwr plot co2.csv --tau 1y --interval confidence --slope -o trend.svg",
     "lwr plot co2.csv --season 1y -o -",
-    "lwr plot classes.csv --family binomial",
 ]
 
 

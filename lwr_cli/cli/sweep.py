@@ -24,6 +24,7 @@ from lwr_cli.settings import Criterion
 from lwr_cli.tables.output_format import TableFormat
 lazy from lwr_cli.jobs import drawing, reading, staging, sweeping
 
+COMMON = ["--taus", "-x", "-y", "--valid", "--plot"]
 EXAMPLES = [
     "lwr sweep data.csv --taus 0.01,0.1,1",
     "lwr sweep train.csv --spans 0.1,0.3,0.75 --valid valid.csv",

@@ -35,6 +35,13 @@ class Sample:
     def usable(self) -> Array:
         return all_finite(*self.x, self.y, *([] if self.weights is None else [self.weights]))
 
+    @property
+    def weight(self) -> float:
+        """Of all the usable rows."""
+        if self.weights is None:
+            return float(np.count_nonzero(self.usable))
+        return float(self.weights[self.usable].sum())
+
     def residuals(self, fit: Array) -> Array:
         residuals = self.y - fit
         residuals[np.isinf(residuals)] = np.nan

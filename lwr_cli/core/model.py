@@ -24,12 +24,15 @@ from lwr_cli.core.shapes.layers import Layers
 from lwr_cli.errors import InputError
 from lwr_cli.parallel import CHUNK_ROWS, computing
 from lwr_cli.settings import (
+    LINE,
     BandSettings,
     FamilyName,
     Interval,
     Settings,
+    Tau,
     Variance,
     check_count,
+    one_or_all,
 )
 from lwr_cli.shape_settings import quantile_levels
 lazy from lwr_cli.core.inference.expectation import Expectation
@@ -37,16 +40,15 @@ lazy from lwr_cli.core.inference.outliers import Outliers, OutlierScores
 lazy from lwr_cli.core.inference.quantiles import Quantiles
 lazy from lwr_cli.core.selection.auto import choose_bandwidth
 
-type Tau = float | tuple[float, ...]
-
 TAU_ROWS = 4096  # of more rows, so many evenly spaced ones place the median tau
 USUAL_QUANTILES = (0.1, 0.5, 0.9)
 
 
 def chosen_settings(settings: Settings, sample: Sample) -> Settings | None:
     """What a model of these rows would choose, or None if it would refuse them."""
-    with suppress(InputError):
-        return Model(sample, settings).settings
+    with suppress(InputError), computing():
+        given, _ = Data.of(sample, settings)
+        return choose_bandwidth(Layers.of(given, settings).data, settings)
     return None
 
 
@@ -113,14 +115,14 @@ class Model:
     def tau(self) -> Tau | None:
         """A number for one predictor, a tuple for several, and None with span. Of an adaptive tau,
         it is the median over the rows."""
-        return None if self.span else _as_tau(np.median(self._taus, axis=1))
+        return None if self.span else one_or_all(np.median(self._taus, axis=1))
 
     @property
     def tau_range(self) -> tuple[Tau, Tau] | None:
         """The least and the greatest over the rows."""
         if self.span:
             return None
-        return _as_tau(self._taus.min(axis=1)), _as_tau(self._taus.max(axis=1))
+        return one_or_all(self._taus.min(axis=1)), one_or_all(self._taus.max(axis=1))
 
     def tau_at(self, x: ArrayLike | None = None) -> Array:
         """The bandwidth at each row of x: (n,) for one predictor, else (n, predictors)."""
@@ -212,7 +214,7 @@ class Model:
         is_local_likelihood = not (whole or family.is_linear)
         if is_local_likelihood and family.is_at_limit(self._curve.at_rows().value).any():
             with suppress(InputError):  # a global fit that fails says nothing of this one
-                everywhere = Settings((math.inf,), degree=self.degree, family=self.family)
+                everywhere = replace(LINE, degree=self.degree, family=self.family)
                 whole = Curve(self._data, everywhere).global_fit()
         return bool(whole and np.any(whole.maximum.unbounded))
 
@@ -443,7 +445,3 @@ class Model:
 
 def _as_table(columns: list[Array]) -> Array:
     return columns[0] if len(columns) == 1 else np.column_stack(columns)
-
-
-def _as_tau(values: Array) -> Tau:
-    return float(values[0]) if len(values) == 1 else tuple(values.tolist())

@@ -8,6 +8,8 @@ from lwr_cli.figures import pages
 from lwr_cli.figures.scene import Layer, Scene
 from lwr_cli.figures.style import PLAIN_TEXT, Sheet, legend_entries, styled, wrapped
 
+LETTERS_AN_INCH = 13  # of a panel's title
+
 
 def draw_page(scene: Scene, layers: list[Layer], title: str) -> Axes:
     """Every panel, of which it returns the first."""
@@ -30,7 +32,8 @@ def draw_in(axes: Axes, scene: Scene, layers: list[Layer], title: str) -> Axes:
         text.set_parse_math(False)
     with matplotlib.rc_context(PLAIN_TEXT):
         pages.main_view(scene).draw(axes, scene, layers)
-        axes.set_title(wrapped(title, axes.bbox.width / axes.figure.dpi), size="medium")
+        letters = LETTERS_AN_INCH * axes.bbox.width / axes.figure.dpi
+        axes.set_title(wrapped(title, letters), size="medium")
         entries = legend_entries([axes])
         axes.legend(entries.values(), entries, fontsize="small")
     return axes

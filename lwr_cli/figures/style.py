@@ -90,12 +90,12 @@ def legend_entries(panels: list[Axes]) -> dict[str, Any]:
 
 
 def entitle(figure: Sheet, title: str) -> None:
-    figure.suptitle(wrapped(title, figure.bbox.width / figure.dpi), weight="bold")
+    figure.suptitle(wrapped(title, LETTERS_AN_INCH * figure.bbox.width / figure.dpi), weight="bold")
 
 
-def wrapped(title: str, inches: float) -> str:
+def wrapped(title: str, letters: float) -> str:
     """Between phrases. matplotlib's own wrapping would read it as mathematics."""
-    room = max(1, int(LETTERS_AN_INCH * inches))
+    room = max(1, int(letters))
     phrases = re.split("(?<=[,:]) ", printable(title))
     text = " ".join(one if len(one) > room else one.replace(" ", "\0") for one in phrases)
     return textwrap.fill(text, room).replace("\0", " ")

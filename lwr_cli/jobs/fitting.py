@@ -14,7 +14,7 @@ from lwr_cli.core.model import Model
 from lwr_cli.errors import InputError
 from lwr_cli.jobs.choosing import searches
 from lwr_cli.jobs.predictions import Predictions, answers
-from lwr_cli.jobs.reading import Job, read_other
+from lwr_cli.jobs.reading import Job, read_other, warn_of_missing
 from lwr_cli.options import ResultOptions
 from lwr_cli.progress import tracked
 from lwr_cli.settings import check_count
@@ -55,14 +55,7 @@ class Run:
     def loo_rmse(self, group: str | None = None) -> float:
         models = self.models.values() if group is None else [self.models[group]]
         squares = [model.loo_rmse**2 for model in models]
-        return math.sqrt(np.average(squares, weights=[_weight(model.sample) for model in models]))
-
-
-def _weight(sample: Sample) -> float:
-    usable = sample.usable
-    return float(
-        np.count_nonzero(usable) if sample.weights is None else sample.weights[usable].sum()
-    )
+        return math.sqrt(np.average(squares, weights=[model.sample.weight for model in models]))
 
 
 def fit_jobs(jobs: list[Job], asked: ResultOptions, steps: int | None) -> list[Run]:
@@ -112,7 +105,7 @@ def _targets(jobs: list[Job], asked: ResultOptions, steps: int | None) -> list[D
     for job, target in zip(jobs, targets, strict=True):
         if asked.outliers:
             target.require_y("--outliers")
-        job.warn_of_missing(target, all_finite(*target.sample.x), "left without a fit")
+        warn_of_missing(target, all_finite(*target.sample.x), "left without a fit", job.warn)
     return targets
 
 

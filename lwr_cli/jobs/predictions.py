@@ -49,11 +49,11 @@ def _named(table: Array, names: list[str], alone: str) -> dict[str, Array]:
 
 
 def _filled(fit: Array, models: list[Model]) -> Array:
-    samples = [model.sample.take(np.flatnonzero(model.used)) for model in models]
-    y = np.concatenate([sample.y for sample in samples])
-    weights = [sample.weights for sample in samples if sample.weights is not None]
-    precisions = np.concatenate(weights) if weights else None
-    return fill_gaps(fit, lambda: np.average(y, weights=precisions))
+    def mean() -> float:
+        weights = [model.sample.weight for model in models]
+        return float(np.average([model.mean for model in models], weights=weights))
+
+    return fill_gaps(fit, mean)
 
 
 def _flag(values: Array, threshold: float) -> Array:

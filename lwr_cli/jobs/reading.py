@@ -84,9 +84,6 @@ class Job:
             )
         return results
 
-    def warn_of_missing(self, dataset: Dataset, known: Array, outcome: str) -> None:
-        warn_of_missing(dataset, known, outcome, self.warn)
-
 
 def warn_of_missing(dataset: Dataset, known: Array, outcome: str, warn: Warn) -> None:
     if len(rows := np.flatnonzero(~(known & dataset.in_a_group))):
@@ -128,7 +125,7 @@ def read_jobs(
         if not (usable := training.sample.usable).any():
             problem = f"{table.source} has no rows to fit: each lacks a value. Check -x and -y."
             raise InputError(job.about(problem))
-        job.warn_of_missing(training, usable, "left out of the model")
+        warn_of_missing(training, usable, "left out of the model", job.warn)
         jobs.append(job)
     return jobs
 

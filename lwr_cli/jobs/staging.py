@@ -25,7 +25,7 @@ LABEL_LENGTH = 12
 SLOPE_UNITS = {"year": "y", "month": "mo", "day": "d", "hour": "h", "minute": "min", "second": "s"}
 UNITS_IN_A_SPAN = 2.5  # a slope is given per the longest unit of which the data has so many
 INCHES = {"in": 1, "cm": 1 / 2.54, "mm": 1 / 25.4, "px": 1 / DOTS_AN_INCH}
-SIZE = re.compile(r"(\d+\.?\d*) *(?:in|cm|mm|px)? *[x,] *(\d+\.?\d*) *(in|cm|mm|px)?")
+SIZE = re.compile(r" *[x,] *".join([rf"(\d+\.?\d*) *({'|'.join(INCHES)})?"] * 2))
 LEAST_TEXT = (20, 4)  # columns and lines
 EPOCH = np.datetime64("1970-01-01T00:00:00", "us")
 DAY = np.timedelta64(1, "D")
@@ -36,15 +36,17 @@ def paper(kind: str, framing: PictureOptions) -> Paper:
         return Paper(kind, None, framing.title)
     if not (found := SIZE.fullmatch(framing.size.strip().lower())):
         raise InputError(f"--size is {framing.size!r}. Give a width and a height, such as 8x5.")
-    size = np.array([float(found[1]), float(found[2])])
+    size = np.array([float(found[1]), float(found[3])])
+    units = [found[2] or found[4], found[4] or found[2]]  # one serves for both
     if kind == "text":
-        if found[3] or (size < LEAST_TEXT).any() or size.max() > limits.TEXT_COLUMNS:
+        if any(units) or (size < LEAST_TEXT).any() or size.max() > limits.TEXT_COLUMNS:
             raise InputError(
                 f"--size is {framing.size}, and text is measured in characters. Give from "
                 f"{LEAST_TEXT[0]}x{LEAST_TEXT[1]} to {limits.TEXT_COLUMNS:,} a side."
             )
     else:  # nobody means 800 by 600 inches
-        size *= INCHES[found[3] or ("px" if size.max() > limits.PICTURE_INCHES else "in")]
+        usual = "px" if size.max() > limits.PICTURE_INCHES else "in"
+        size *= [INCHES[unit or usual] for unit in units]
         size += 1e-9  # or rounding could lose a pixel
         if size.min() < 1 or size.max() > limits.PICTURE_INCHES + 1:
             raise InputError(

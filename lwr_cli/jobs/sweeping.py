@@ -10,7 +10,7 @@ from lwr_cli import limits
 from lwr_cli.core.inputs import Sample
 from lwr_cli.core.selection.comparison import Candidate, Sweep, compare
 from lwr_cli.errors import InputError
-from lwr_cli.jobs.reading import Job, read_other
+from lwr_cli.jobs.reading import Job, read_other, warn_of_missing
 from lwr_cli.jobs.wording import bandwidths
 from lwr_cli.settings import Criterion, Settings
 from lwr_cli.shape_settings import parse_taus
@@ -51,7 +51,7 @@ def _sweep_job(
 ) -> SweepRun:
     if valid:
         valid.require_y("--valid")
-        job.warn_of_missing(valid, valid.sample.usable, "left out of the score")
+        warn_of_missing(valid, valid.sample.usable, "left out of the score", job.warn)
 
     def task(name: str, sample: Sample) -> Sweep:
         held_out = valid.group(name) if valid else None

@@ -10,10 +10,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from lwr_cli.arrays import Array
+from lwr_cli.variables import DAY
 
 type Column = Any  # a pyarrow array
 
-TICKS_A_DAY = {"s": 86_400, "ms": 86_400e3, "us": 86_400e6, "ns": 86_400e9}
+TICKS_A_DAY = {"s": DAY / 1e6, "ms": DAY / 1e3, "us": DAY, "ns": DAY * 1e3}
 
 
 def configure() -> None:

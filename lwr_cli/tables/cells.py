@@ -70,14 +70,14 @@ def is_missing(cell: str) -> bool:
     return bool(re.fullmatch(MISSING, cell.strip()))
 
 
-def is_bound(cell: str) -> bool:
-    """Such as <0.5, which a laboratory gives in place of a number."""
-    return bool(re.match(r"\s*[<>≤≥~]=? ?[-+.]?[0-9]", cell))
+def is_stand_in(cell: str) -> bool:
+    """What stands in place of a number: a laboratory's <0.5, or a spreadsheet's #DIV/0!."""
+    return bool(re.match(r"\s*([<>≤≥~]=? ?[-+.]?[0-9]|#[A-Z/0]{3,}[!?]\s*$)", cell))
 
 
 def is_word(cell: str) -> bool:
     """Text that could be a name. What starts like a number is more likely a typo in one."""
-    is_numeric = is_datum(cell) or is_bound(cell) or re.match(r"\s*[-+]?[0-9]", cell)
+    is_numeric = is_datum(cell) or is_stand_in(cell) or re.match(r"\s*[-+]?[0-9]", cell)
     return not (is_numeric or is_missing(cell))
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from lwr_cli.arrays import Array, even_steps
+from lwr_cli.arrays import Array, even_steps, mesh
 from lwr_cli.core.inputs import Sample
 from lwr_cli.errors import InputError
 from lwr_cli.tables import arrow
@@ -52,8 +52,7 @@ def grid_datasets(trainings: list[Dataset], steps: int, logged: Sequence[int]) -
 
 def _lattice(training: Dataset, rows: Array, steps: int, logged: Sequence[int]) -> Array:
     pairs = enumerate(zip(training.sample.x, training.predictors, strict=True))
-    axes = [_steps(x[rows], steps, about, axis in logged) for axis, (x, about) in pairs]
-    return np.stack(np.meshgrid(*axes, indexing="ij")).reshape(len(axes), -1)
+    return mesh([_steps(x[rows], steps, about, axis in logged) for axis, (x, about) in pairs])
 
 
 def _steps(values: Array, steps: int, about: Variable, is_logged: bool) -> Array:

@@ -8,10 +8,10 @@ from functools import cache, reduce
 
 import numpy as np
 
-from lwr_cli.arrays import Array, powers
+from lwr_cli.arrays import Array, mesh, powers
 from lwr_cli.contraction import einsum
 from lwr_cli.core.engine import trust
-from lwr_cli.core.engine.grid import Chunk, Grid, mesh
+from lwr_cli.core.engine.grid import Chunk, Grid
 from lwr_cli.core.engine.points import Points
 from lwr_cli.core.engine.problem import Loads
 from lwr_cli.parallel import CHUNK_ROWS

@@ -148,11 +148,6 @@ class Grid:
         return Chunk(part, cells, local)
 
 
-def mesh(positions: list[Array]) -> Array:
-    """Every combination of positions, one list an axis: (axes, combinations)."""
-    return np.stack(np.meshgrid(*positions, indexing="ij")).reshape(len(positions), -1)
-
-
 def _box(x: Array, widths: Array, low: Array, high: Array) -> tuple[Array, Array]:
     """The corners of the largest box that has few enough cells: all, the bulk, or one cell."""
     count = x.shape[1]

@@ -11,12 +11,12 @@ from itertools import groupby, product
 
 import numpy as np
 
-from lwr_cli.arrays import Array
+from lwr_cli.arrays import Array, mesh
 from lwr_cli.core.engine import trust
 from lwr_cli.core.engine.combine import Planner, Shares, Untied
 from lwr_cli.core.engine.condense import chebyshev_nodes
 from lwr_cli.core.engine.estimates import Estimates, Wanted
-from lwr_cli.core.engine.grid import Chunk, Grid, mesh
+from lwr_cli.core.engine.grid import Chunk, Grid
 from lwr_cli.core.engine.points import Points
 from lwr_cli.core.engine.problem import Loads, Plan, Problem
 

@@ -20,6 +20,7 @@ from lwr_cli.errors import InputError
 from lwr_cli.settings import Settings
 
 LEVERAGE = Wanted(influence=True)
+DF_COST = 2.4  # in variances of the noise; aicc's is 2, which too often prefers a wiggle
 SOLVE_ROUNDING = 1e-12  # of a residual, as a share of the scale of y
 Y_ROUNDING = 1e-15  # and as a share of y itself
 

@@ -54,6 +54,9 @@ class Data:
         weights = None if self.weights is None else self.weights[kept]
         return Data(self.rows.take(kept), self.y[kept], weights, self.coordinates)
 
+    def where(self, is_kept: Array) -> Data:
+        return self if is_kept.all() else self.subset(np.flatnonzero(is_kept))
+
     @property
     def period(self) -> float | None:
         return self.coordinates.period
@@ -111,7 +114,7 @@ class Data:
 
     @cached_property
     def counted_rows(self) -> Points:
-        return self.rows if self.counted.all() else self.rows.take(np.flatnonzero(self.counted))
+        return self.where(self.counted).rows
 
     @property
     def box(self) -> Array:

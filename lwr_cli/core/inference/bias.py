@@ -40,7 +40,7 @@ def _moves(curve: Curve) -> Array:
 def _narrowed(curve: Curve) -> Settings:
     settings = curve.settings
     if settings.span:
-        return replace(settings, span=NARROWER * float(settings.span))
+        return settings.wider(NARROWER)
     share = 1 / curve.data.axes  # the rows behind a fit shrink alike for any number of predictors
     widest = WIDEST_EXTENTS**share * curve.data.rows.extent
     taus = np.minimum(NARROWER**share * curve.smoother.scale, widest)

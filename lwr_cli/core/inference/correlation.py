@@ -95,10 +95,7 @@ def follows_short_cycles(curve: Curve) -> bool:
     is_rising = rises[np.abs(rises) > FLAT * data.y_scale] > 0
     if np.count_nonzero(np.diff(is_rising)) < TURNS:
         return False
-    if isinstance(settings.tau, tuple):
-        wider = replace(settings, tau=(TREND_WIDER * settings.tau[0],), robust=0)
-    else:
-        wider = replace(settings, span=min(1, TREND_WIDER * float(settings.span or 1)), robust=0)
+    wider = replace(settings.wider(TREND_WIDER), robust=0)
     if not data.is_weighted:  # no row lies in a gap or past an end, so none need be looked for
         wider = replace(wider, is_adaptive=False)
     correlation, _ = residual_correlation(Curve(data, wider))

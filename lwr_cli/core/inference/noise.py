@@ -75,10 +75,7 @@ class LocalMean:
     def __init__(self, data: Data, values: Array, window: Settings) -> None:
         known = np.isfinite(values)
         source = Data(data.rows, values, None, data.coordinates)
-        self.curve = None
-        if known.any():
-            kept = source if known.all() else source.subset(np.flatnonzero(known))
-            self.curve = Curve(kept, window)
+        self.curve = Curve(source.where(known), window) if known.any() else None
 
     def at(self, queries: Points) -> Array:
         if not self.curve:

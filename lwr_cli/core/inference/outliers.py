@@ -80,7 +80,7 @@ class OutlierScores:
     def _leave_out(self, is_stray: Array) -> bool:
         if has_any := bool(is_stray.any()):
             self.is_stray[~self.is_stray] = is_stray
-            self.data = self.data.subset(np.flatnonzero(~is_stray))
+            self.data = self.data.where(~is_stray)
         return has_any
 
     def _plain_fit(self, settings: Settings) -> tuple[Curve, Plan]:

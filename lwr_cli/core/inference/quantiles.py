@@ -17,11 +17,11 @@ import numpy as np
 from lwr_cli.arrays import Array, thinned
 from lwr_cli.core.engine import Points
 from lwr_cli.core.families import BINOMIAL
-from lwr_cli.core.fitting.curve import LEVERAGE, Curve
+from lwr_cli.core.fitting.curve import DF_COST, LEVERAGE, Curve
 from lwr_cli.core.fitting.data import Data
 from lwr_cli.core.inference.spread import Spread
 from lwr_cli.core.selection.auto import choose_bandwidth
-from lwr_cli.core.selection.judge import DF_COST, PART_COST
+from lwr_cli.core.selection.judge import PART_COST
 from lwr_cli.settings import Settings
 
 RANKED_ROWS = 2**16  # place a quantile of all the rows well enough to start from
@@ -50,7 +50,7 @@ class _Quantile(NamedTuple):
 
 class Quantiles:
     def __init__(self, data: Data, settings: Settings) -> None:
-        self.data = data if data.counted.all() else data.subset(np.flatnonzero(data.counted))
+        self.data = data.where(data.counted)
         self.settings = replace(settings, family="gaussian", robust=0)
         self.spread = Spread.of(self.data, self.settings)
         self.scores = self.spread.scores

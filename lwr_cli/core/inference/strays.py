@@ -1,14 +1,12 @@
 """Rows that a fit cannot judge while they are in it, as it would follow them wherever they lay."""
 
-import math
-
 import numpy as np
 
 from lwr_cli.arrays import Array, median
 from lwr_cli.core.fitting.curve import Curve
 from lwr_cli.core.fitting.data import Data
 from lwr_cli.core.inference.noise import INTERPOLATED, SAMPLING, standardised_residuals
-from lwr_cli.settings import Settings
+from lwr_cli.settings import LINE
 
 LEAST_SPARE_ROWS = 2  # past the terms of a line: with fewer, the noise is unknown
 FEW_ROWS = 16  # more outvote a wild row or two by themselves
@@ -17,8 +15,6 @@ WILD = 5  # in standard deviations of the others, from their line
 DOUBT = 40  # and so many more over their spare rows squared, as few rows may look too quiet
 ALONE = 1  # times its noise: the variance of a row's prediction from the others
 BESIDE_TYPICAL = 20  # and times that of a typical row, which a narrow bandwidth makes large too
-
-LINE = Settings(tau=(math.inf,))
 
 
 def spare_rows(data: Data) -> int:

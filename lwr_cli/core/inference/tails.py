@@ -40,9 +40,8 @@ class Tails:
         """`evened` are some of the residuals, over their local size."""
         if not (say := departure_from_normal(evened[np.isfinite(evened)])):
             return None
-        known = replace(data, y=residuals.whole(), weights=None)
-        if not (is_known := np.isfinite(known.y)).all():
-            known = known.subset(np.flatnonzero(is_known))
+        every = replace(data, y=residuals.whole(), weights=None)
+        known = every.where(np.isfinite(every.y))
         return cls(Quantiles(known, Settings.of(None, None)), say)
 
     def at(self, queries: Points, level: float) -> Array:

@@ -19,7 +19,7 @@ from lwr_cli.core.selection.judge import Judge
 from lwr_cli.core.selection.pilot import without_outliers
 from lwr_cli.core.selection.pooling import Pool
 from lwr_cli.core.selection.search import DIGITS, search, widest_taus
-from lwr_cli.settings import Settings
+from lwr_cli.settings import LINE, Settings
 
 FREE_DEGREES = (1, 2)
 MOST_CURVED_AXES = 3  # with more predictors, a local quadratic has too many terms to pay
@@ -133,7 +133,7 @@ def _is_hiding_detail(finer: Judge, best: Settings, coarse: Judge) -> bool:
 
 def _is_faithful(best: Settings, judge: Judge) -> bool:
     """Whether a surface misses its points by less than anyone could see."""
-    plane = Settings((math.inf,), family=best.family)
+    plane = replace(LINE, family=best.family)
     ours, flat = (judge.verdict(*judge.fit(settings)).noise for settings in (best, plane))
     return bool(ours < FAITHFUL**2 * flat)
 
@@ -192,7 +192,7 @@ def _is_close(judge: Judge, fit: Array) -> bool:
     noise = np.median(judge.rough / pool.counts) * len(pool)
     if not noise < QUIET**2 * misses:
         return False
-    line, _ = judge.fit(Settings(tau=(math.inf,)))
+    line, _ = judge.fit(LINE)
     return bool(misses < CLOSE**2 * np.square(pool.y - line) @ pool.weights)
 
 

@@ -18,7 +18,7 @@ from lwr_cli.core.shapes.layers import Layers
 from lwr_cli.errors import InputError
 from lwr_cli.parallel import computing
 from lwr_cli.progress import tracked
-from lwr_cli.settings import Criterion, Settings, check_choice, check_count
+from lwr_cli.settings import Criterion, Settings, Tau, check_choice, check_count, one_or_all
 
 AROUND_AUTO = (1 / 8, 1 / 4, 1 / 2, 1, 2, 4, 8, 16)  # from plain overfitting to plain underfitting
 
@@ -37,9 +37,9 @@ class Candidate:
     best: bool = False
 
     @property
-    def tau(self) -> float | tuple[float, ...] | None:
+    def tau(self) -> Tau | None:
         tau = self.settings.tau
-        return None if not isinstance(tau, tuple) else tau[0] if len(tau) == 1 else tau
+        return one_or_all(tau) if isinstance(tau, tuple) else None
 
     @property
     def span(self) -> float | None:
@@ -88,6 +88,8 @@ def compare(
     check_count("The number of bandwidths", len(choices), 1, limits.SWEEP_VALUES)
     if criterion == "valid" and not valid:
         raise InputError("--criterion valid needs rows to score on. Give them with --valid FILE.")
+    for settings in choices:
+        settings.check_predictors(len(sample.x))
     sample.check(choices[0])
     given, _ = Data.of(sample, choices[0])
     layers = Layers.of(given, choices[0])
@@ -120,7 +122,6 @@ def _held_out(valid: Sample, layers: Layers, settings: Settings) -> Data:
 def _score(data: Data, judge: Judge, settings: Settings, valid: Data | None) -> Candidate:
     """The criteria judge a robust fit by a plain one on the rows that the `judge` has."""
     scored = judge.data
-    settings.check_predictors(data.axes)
     curve = Curve.fit(data, settings, LEVERAGE)
     score = Score.of(curve)
     judged = curve if scored is data else Curve(scored, replace(settings, robust=0), LEVERAGE)

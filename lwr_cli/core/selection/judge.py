@@ -19,14 +19,13 @@ import numpy as np
 from lwr_cli.arrays import Array, thinned
 from lwr_cli.core.engine import Loads
 from lwr_cli.core.families import FAMILIES, LEAST_MEAN, TINY, Family
-from lwr_cli.core.fitting.curve import LEVERAGE, Y_ROUNDING, Curve
+from lwr_cli.core.fitting.curve import DF_COST, LEVERAGE, Y_ROUNDING, Curve
 from lwr_cli.core.fitting.data import Data
 from lwr_cli.core.selection.pooling import COARSEST, Pool
 from lwr_cli.core.selection.unevenness import MOST_LEVELS, hum, is_silent, noise_shape, roughness
 from lwr_cli.settings import Settings
 
-DF_COST = 2.4  # aicc's is 2, which too often prefers a wiggle
-# Real noise is never quite what is assumed, so the cost rises:
+# Real noise is never quite what is assumed, so the cost of a df rises:
 COSTLIER_FROM = 8  # past so many df along each axis,
 COSTLIER_POWER = 0.25  # by this power of df,
 COSTLIEST = 2.2  # up to this factor, so that a long series can still have many true cycles

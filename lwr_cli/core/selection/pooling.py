@@ -38,8 +38,7 @@ class Pool:
     @classmethod
     def of(cls, data: Data, centre: float) -> Pool:
         """The finest pool: tied rows, or the rows of a very short cell."""
-        if not data.counted.all():
-            data = data.subset(np.flatnonzero(data.counted))
+        data = data.where(data.counted)
         if data.axes > 1 or len(data.y) <= 2 * FINEST or not data.independent:
             x, _, cells = data.rows.distinct
             counts, weights, y, squares = _sums(cells, x.shape[1], data, centre, with_x=False)

@@ -15,7 +15,7 @@ from lwr_cli.core.fitting.data import Data
 from lwr_cli.core.shapes.layers import Layers
 from lwr_cli.errors import InputError
 from lwr_cli.parallel import computing, over_chunks
-from lwr_cli.settings import Settings
+from lwr_cli.settings import LINE, Settings
 
 ALONE = 1e-7  # a leverage this near 1 leaves few digits, so the row is refitted while that is cheap
 NO_DIGITS = 1e-10  # and this near, it leaves none
@@ -180,7 +180,7 @@ def _robust_weights(curve: Curve) -> Array | None:
 def loses_to_a_line(curve: Curve, ours: float) -> bool:
     """Whether a straight line's deviance on rows left out is less than `ours`."""
     data = curve.data
-    straight = Settings(tau=(math.inf,), family=curve.settings.family)
+    straight = replace(LINE, family=curve.settings.family)
     if ours <= (EXACT * data.y_scale) ** 2:
         return False
     rows = replace(data, weights=_robust_weights(curve))

@@ -4,7 +4,6 @@ wave is added for as long as one gains more than it costs.
 A trend is fitted too, but only to clear the way. The model fits its own, once the cycles are out.
 """
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -12,12 +11,13 @@ import numpy as np
 
 from lwr_cli.arrays import Array
 from lwr_cli.core import robust
+from lwr_cli.core.fitting.curve import DF_COST
 from lwr_cli.core.fitting.data import Data
 from lwr_cli.core.fitting.serial import serial_correlations
 from lwr_cli.core.shapes import strands
 from lwr_cli.core.shapes.seasons import Cycle, Phases, Wave, usual_step
-from lwr_cli.core.shapes.strands import DF_COST, LEVEL, Cells, Noise, Strand
-from lwr_cli.settings import Settings
+from lwr_cli.core.shapes.strands import LEVEL, Cells, Noise, Strand
+from lwr_cli.settings import LINE, Settings
 from lwr_cli.shape_settings import Season
 
 TIME_CELLS = 1024
@@ -42,9 +42,7 @@ SLOW_FIRST = 6  # a change that is e times as fast must gain so many more varian
 
 
 def find_cycles(data: Data, seasons: Sequence[Season], is_robust: bool) -> list[Cycle]:
-    if not data.counted.all():
-        data = data.subset(np.flatnonzero(data.counted))
-    fit = _Backfit(data, seasons)
+    fit = _Backfit(data.where(data.counted), seasons)
     if is_robust:
         fit.resist_outliers()
     fit.improve()
@@ -208,7 +206,7 @@ class _Backfit:
     def _time_ladder(self, narrowest: float, degree: int) -> list[Settings]:
         length = float(np.ptp(self.times.x))
         narrowest = max(narrowest, self.step, length / TIME_CELLS)
-        whole = Settings((math.inf,), is_adaptive=True)
+        whole = replace(LINE, is_adaptive=True)
         return [whole, *strands.ladder(narrowest, WIDEST * length, degree)]
 
     def _power(self, phases: Phases, noise: Noise) -> float:

@@ -2,7 +2,7 @@
 rows that are pooled in short cells, so that trying many bandwidths is cheap."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -11,15 +11,14 @@ import numpy as np
 from lwr_cli.arrays import Array
 from lwr_cli.core.engine import Estimates, Points, Wanted
 from lwr_cli.core.fitting.coordinates import Coordinates
-from lwr_cli.core.fitting.curve import LEVERAGE, Curve
+from lwr_cli.core.fitting.curve import DF_COST, LEVERAGE, Curve
 from lwr_cli.core.fitting.data import Data
 from lwr_cli.parallel import over_chunks
-from lwr_cli.settings import Settings
+from lwr_cli.settings import LINE, Settings
 
 RUNG = 1.6  # between the taus of a ladder
-DF_COST = 2.4  # in variances of the noise; 2 too often prefers a wiggle
 CUTOFF = 1.7  # in radians a tau: about the fastest wave that a strand follows
-LEVEL = Settings((math.inf,), degree=0)
+LEVEL = replace(LINE, degree=0)
 
 
 class Noise(NamedTuple):

@@ -66,7 +66,7 @@ class Block:
     def holds_data(self, row: Record) -> bool:
         """A number where numbers stand, even if the rest of the row is wrong."""
         found = self.over_numbers(row.cells)
-        return any(cells.is_datum(cell) or cells.is_bound(cell) for cell in found)
+        return any(cells.is_datum(cell) or cells.is_stand_in(cell) for cell in found)
 
     def is_row(self, row: Record) -> bool:
         """Plainly one of the data: it is whole, and has numbers and no words over the numbers."""

@@ -92,7 +92,7 @@ def _gives_names(found: Header, block: Block) -> bool:
 
 
 def _is_name(cell: str) -> bool:
-    return bool(cell) and not cells.is_datum(cell) and not cells.is_bound(cell)
+    return bool(cell) and not cells.is_datum(cell) and not cells.is_stand_in(cell)
 
 
 def _named_columns(names: list[str], block: Block) -> int:

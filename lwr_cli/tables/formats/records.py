@@ -32,7 +32,7 @@ class Record(NamedTuple):
     @property
     def has_hash(self) -> bool:
         first = self.cells[0].lstrip() if self.cells else ""
-        return first.startswith("#") and not cells.is_missing(first)
+        return first.startswith("#") and not (cells.is_missing(first) or cells.is_stand_in(first))
 
     @property
     def is_rule(self) -> bool:
