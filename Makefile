@@ -8,7 +8,7 @@ unexport PYTHONDONTWRITEBYTECODE
 .PHONY: demo test lint pytest draws quality gate bench commands siblings hunt scaling reading coverage docs
 
 demo: $(VENV)/.has-lwr
-	$(BIN)/lwr plot sample_data/log.csv --tau 0.1 -o demo.png
+	$(BIN)/lwr plot sample_data/inflation.csv -o demo.png
 
 # mypy uses one core, so it runs beside the tests.
 test: $(VENV)/.has-checks

@@ -29,7 +29,8 @@ def shell(line, folder=None):
 
 def reference():
     parts = ["# Reference\n\nThe output of `--help`. `make docs` writes this page.\n"]
-    for command in ("lwr", "lwr generate", "lwr fit", "lwr plot", "lwr sweep", "lwr check"):
+    for name in ("", "plot", "fit", "sweep", "check", "generate", "samples"):
+        command = f"lwr {name}".strip()
         lines = (line.rstrip() for line in shell(f"{command} --help").stdout.splitlines())
         text = "\n".join(lines).strip("\n")
         parts.append(f"## {command}\n\n```text\n{text}\n```\n")
@@ -40,22 +41,24 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
 
 
-def run_commands(page, folder):
-    """Run each lwr command that the page shows, beside sample_data, and yield its outcome."""
-    (folder / "sample_data").symlink_to(ROOT / "sample_data")
-    for line in "".join(blocks(page, "sh")).replace("\\\n", "").splitlines():
-        if re.search(r"(^|\| )lwr [a-z]", line):
-            # There is no terminal here, so generate must be told to save its file.
-            yield line, shell(re.sub(r"^lwr generate --n \d+", r"\g<0> -o data.csv", line), folder)
+def commands(page):
+    """Those of lwr that the page shows, and any that prepare the sample data for them."""
+    lines = "".join(blocks(page, "sh")).replace("\\\n", "").splitlines()
+    return [line for line in lines if re.search(r"(^|\| )lwr [a-z]|sample_data/", line)]
+
+
+def pictures(page):
+    return re.findall(r"pictures/([\w.]+)\)", page.read_text("utf-8"))
 
 
 def main():
     (DOCS / "reference.md").write_text(reference(), "utf-8")
-    for page in PAGES:
-        with tempfile.TemporaryDirectory() as folder:
-            for line, done in run_commands(page, Path(folder)):
-                print(f"$ {line}\n{done.stderr}", end="")
-            for name in re.findall(r"pictures/([\w.]+)\)", page.read_text("utf-8")):
+    with tempfile.TemporaryDirectory() as folder:
+        shutil.copytree(ROOT / "sample_data", Path(folder, "sample_data"))
+        for page in PAGES:
+            for line in commands(page):
+                print(f"$ {line}\n{shell(line, folder).stderr}", end="")
+            for name in pictures(page):
                 shutil.copy(Path(folder, name), DOCS / "pictures")
 
 

@@ -1,34 +1,56 @@
 import re
+import subprocess
+import sys
+from pathlib import Path
 
+import pandas as pd
 import pytest
+from matplotlib import pyplot
 
 from docs import make
-
-
-def pages_with(language):
-    pages = [page for page in make.PAGES if "lwr" in "".join(make.blocks(page, language))]
-    return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
+from lwr_cli.cli import generate
 
 
 def test_the_reference_is_the_help():
     assert (make.DOCS / "reference.md").read_text("utf-8") == make.reference(), "run make docs"
 
 
-@pages_with("sh")
-def test_the_commands_end_as_the_page_says(page, tmp_path):
-    for line, done in make.run_commands(page, tmp_path):
-        assert done.returncode == ("# exits 1" in line), f"{line}\n{done.stderr}"
-        assert ("warning" in done.stderr) == ("# warns" in line), f"{line}\n{done.stderr}"
-    for name in re.findall(r"pictures/([\w.]+)\)", page.read_text("utf-8")):
-        assert (tmp_path / name).exists()
+def test_the_readme_and_then_the_guide_work_in_an_empty_folder(lwr, monkeypatch):
+    monkeypatch.setattr(generate, "is_terminal", lambda _: True)
+    for page in make.PAGES:
+        for line in make.commands(page):
+            if re.search("[|>]", line):
+                done = make.shell(line)
+                status, said = done.returncode, done.stderr
+            else:  # in this process, which is far quicker
+                done = lwr(line.removeprefix("lwr ").partition(" # ")[0])
+                status, said = done.status, done.err
+            assert status == ("# exits 1" in line), f"{line}\n{said}"
+            assert ("warning" in said) == ("# warns" in line), f"{line}\n{said}"
+        assert [name for name in make.pictures(page) if not Path(name).exists()] == []
 
 
-@pages_with("python")
+@pytest.mark.parametrize("page", [make.ROOT / "README.md", make.DOCS / "python.md"])
 def test_the_python_examples_run(page, monkeypatch):
     monkeypatch.chdir(make.ROOT)
+    pyplot.switch_backend("agg")
     names = {}
-    exec("".join(make.blocks(page, "python")), names)
-    assert len(names["model"].fitted) == len(names["y"])
+    exec("".join(block for block in make.blocks(page, "python") if "dask" not in block), names)
+    pyplot.close("all")
+    assert names["model"].used.all()
+
+
+def test_the_dask_script_gives_the_fits_of_the_command(lwr):
+    (script,) = (
+        block for block in make.blocks(make.DOCS / "python.md", "python") if "dask" in block
+    )
+    Path("script.py").write_text(script)
+    lwr("samples")
+    subprocess.run([sys.executable, "script.py"], check=True)
+    found = pd.read_csv("fits.csv").sort_values(["soil", "day"])
+    expected = lwr("fit sample_data/growth.csv --by soil").table
+    assert list(found.soil) == list(expected.soil)
+    assert found.fit.to_numpy() == pytest.approx(expected.fit.to_numpy())
 
 
 @pytest.mark.parametrize("page", make.PAGES, ids=lambda page: page.name)

@@ -182,3 +182,18 @@ def test_sweep_without_input_uses_the_example_data(lwr):
     assert "example data" in done.err
     assert Path("demo.sweep.png").exists()
     assert done.out == lwr("sweep --taus 0.1,1 --no-plot", stdin=lwr("generate").out).out
+
+
+def test_samples_keeps_a_file_that_is_there(lwr):
+    Path("sample_data").mkdir()
+    Path("sample_data/nile.csv").write_text("mine")
+    assert "had 1 already" in lwr("samples").err
+    assert Path("sample_data/nile.csv").read_text() == "mine"
+    assert len(lwr("fit sample_data/engel.csv --tau inf").table) == 235
+
+
+@pytest.mark.parametrize("command", ["fit", "plot", "sweep", "check"])
+def test_help_leads_with_a_few_options(lwr, command):
+    first_panel = lwr(f"{command} --help").out.partition("─ Options ─")[2].partition("╰")[0]
+    assert " -y " in first_panel
+    assert "--sep" not in first_panel

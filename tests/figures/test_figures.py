@@ -8,6 +8,8 @@ from matplotlib.figure import Figure
 from matplotlib.image import imread
 
 from lwr_cli.core import fit
+from lwr_cli.jobs import staging
+from lwr_cli.options import PictureOptions
 
 
 @pytest.fixture
@@ -206,3 +208,9 @@ def test_the_maps_of_a_sweep_share_one_scale(drawn):
     *maps, _, key = figure.axes
     assert len({tuple(axes.collections[0].levels) for axes in maps}) == 1
     assert (len(maps), key.get_ylabel()) == (3, "y")
+
+
+@pytest.mark.parametrize("size", ["254mmx127", "25.4x12.7cm", "10inx750px"])
+def test_either_side_of_a_size_may_give_the_unit(size):
+    paper = staging.paper("png", PictureOptions(size=size))
+    assert paper.size == pytest.approx((10, 5))

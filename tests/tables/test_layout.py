@@ -146,3 +146,11 @@ def test_text_that_is_not_utf8_is_said_to_be_so(lwr):
     assert "not UTF-8, and was read as Windows-1252" in done.err
     assert lwr("fit d.csv --tau inf -q --encoding cp1252").err == ""
     assert lwr("fit d.csv --tau inf -q", d=text).err == ""
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [("#DIV/0!,#DIV/0!\n" + rows(), 2), (rows().replace("3,", "#VALUE!,2\n3,"), 4)],
+)
+def test_a_spreadsheets_error_does_not_start_a_comment(lwr, text, line):
+    lwr("fit d.csv", d="x,y\n" + text).assert_refused(f"line {line}", "--na")
