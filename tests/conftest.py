@@ -1,3 +1,4 @@
+import gc
 import io
 import json
 import shlex
@@ -15,6 +16,8 @@ from lwr_cli.tables import source, table
 from lwr_cli.tables.formats import delimited, parquet
 
 SAMPLES = Path(__file__).parents[1] / "sample_data"
+
+gc.set_threshold(200_000)  # as the command does
 
 
 @dataclass

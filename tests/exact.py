@@ -9,6 +9,7 @@ import math
 from decimal import Decimal
 from typing import NamedTuple
 
+import gmpy2
 import numpy as np
 from oracle import KERNELS, columns
 
@@ -150,12 +151,20 @@ def _span_scales(x):
 
 def _moments(linear, family):
     """The mean, the variance, and the function whose derivatives they are."""
-    rate = np.exp(linear)
+    rate = _elementwise("exp", linear)
     if family == "poisson":
         return rate, rate, rate
-    is_decimal = rate.dtype == object
-    total = np.array([(1 + r).ln() for r in rate]) if is_decimal else np.logaddexp(0, linear)
+    total = _elementwise("log1p", rate) if rate.dtype == object else np.logaddexp(0, linear)
     return rate / (1 + rate), rate / (1 + rate) ** 2, total
+
+
+def _elementwise(name, values):
+    """Decimal's own functions take twenty times as long as MPFR's."""
+    if values.dtype != object:
+        return getattr(np, name)(values)
+    with gmpy2.context(precision=4 * LIKELIHOOD_DIGITS):
+        function = getattr(gmpy2, name)
+        return np.array([+Decimal(str(function(gmpy2.mpfr(str(value))))) for value in values])
 
 
 def _maximum(design, weights, y, family):

@@ -109,7 +109,8 @@ def precise_fit(x, y, at, tau, degree=1):
                 for u, v in zip(offsets, y[near], strict=True)
             ]
             terms = range(min(degree + 1, len(set(x[near]))))
-            gram = [[sum(w * u ** (i + j) for w, u, _ in rows) for j in terms] for i in terms]
+            sums = [sum(w * u**power for w, u, _ in rows) for power in range(2 * len(terms) - 1)]
+            gram = [[sums[i + j] for j in terms] for i in terms]
             moments = [sum(w * u**i * v for w, u, v in rows) for i in terms]
             fits.append(float(mpmath.lu_solve(gram, moments)[0]))
     return np.array(fits)

@@ -95,7 +95,8 @@ class Runs:
             is_new_run = is_new_series | (np.diff(timeline.times[rows], prepend=np.nan) > 0)
         starts = np.flatnonzero(is_new_run)
         repeats = np.diff(starts, append=len(rows))
-        medians = y[rows[starts + (repeats - 1) // 2]] / 2 + y[rows[starts + repeats // 2]] / 2
+        ordered: Array = y[rows]
+        medians = ordered[starts + (repeats - 1) // 2] / 2 + ordered[starts + repeats // 2] / 2
         counts = np.bincount(series[starts], minlength=timeline.count)
         return cls(medians, repeats, np.minimum.reduceat(rows, starts), counts)
 

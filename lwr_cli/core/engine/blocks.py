@@ -101,7 +101,8 @@ class Blocks:
         lengths = self.lengths[part]
         length_class = np.ceil(2 * np.log2(lengths))
         waiting = np.lexsort((-counts, -length_class))
-        waiting = waiting[counts[waiting] > 0]
+        has_cells: Array = counts[waiting] > 0
+        waiting = waiting[has_cells]
         batches = []
         while len(waiting):
             fitting, numbers = self._fitting(waiting, lengths, counts)

@@ -61,7 +61,7 @@ class Estimates:
     def influence(self) -> Array:
         """The leverage of a row of weight 1 at the query."""
         assert self.wanted.influence
-        return np.asarray(self.table[self.wanted.factors][0])
+        return np.asarray(self.table[1])
 
     @property
     def variance(self) -> Array:
@@ -73,7 +73,7 @@ class Estimates:
     def norm(self) -> Array:
         """Σ l²"""
         assert self.wanted.variance
-        return np.asarray(self.table[self.wanted.factors][-1])
+        return np.asarray(self.table[self.wanted.factors.stop - 1])
 
     @property
     def slopes(self) -> Array:
@@ -153,8 +153,9 @@ class Polynomials:
 
 def slope_probes(probe: Array, terms: lwr.Terms, unit: Array) -> Array:
     """The derivatives of the terms in `probe`, which are powers of x / unit (a, b, 1)."""
-    in_units = np.tensordot(derivatives_of(terms, len(unit)), probe, 1)
-    return np.asarray(in_units / unit[:, None])
+    slopes: Array = np.tensordot(derivatives_of(terms, len(unit)), probe, 1)
+    slopes /= unit[:, None]
+    return slopes
 
 
 @cache

@@ -140,8 +140,9 @@ class Lattice:
             window = slice(*np.searchsorted(positions, [part[0] - reach, part[-1] + reach]))
             offsets = positions[window] - part[:, None]
             kernel = self.problem.kernel.weigh(sharpness * np.square(offsets / bandwidth))
-            factors = powers(offsets.clip(-reach, reach) / self.unit[axis], count) * kernel
-            found.append(factors @ values[..., None, window, :])
+            factors: Array = powers(offsets.clip(-reach, reach) / self.unit[axis], count) * kernel
+            near: Array = values[..., None, window, :]
+            found.append(factors @ near)
         return np.concatenate(found, axis=-2)
 
 

@@ -11,6 +11,12 @@ KNOTS_A_TAU = 1  # so that tau changes no faster than the fit itself can
 LEAST_PIECES = 8
 
 
+def taus_passed(x: Array, taus: Array) -> Array:
+    """How far each of the rising x is from the first, in taus."""
+    between: Array = (taus[1:] + taus[:-1]) / 2
+    return np.append(0, np.cumsum(np.diff(x) / between))
+
+
 @dataclass(frozen=True, eq=False)
 class Profile:
     """A B-spline, which never leaves the range of its `controls`. It is level past its ends."""
@@ -21,7 +27,7 @@ class Profile:
     @classmethod
     def through(cls, x: Array, taus: Array) -> tuple[float, Profile]:
         """The least tau, and the multiple of it that follows `taus` at the rising `x`."""
-        passed = np.append(0, np.cumsum(2 * np.diff(x) / (taus[1:] + taus[:-1])))
+        passed = taus_passed(x, taus)
         pieces = max(LEAST_PIECES, int(KNOTS_A_TAU * passed[-1]))
         inner = np.interp(np.linspace(0, passed[-1], pieces + 1), passed, x)
         knots = np.pad(inner, DEGREE, mode="edge")

@@ -14,6 +14,7 @@ from lwr_cli.core.bandwidth import Bandwidth
 from lwr_cli.core.engine import Estimates, Loads, Points, Problem
 from lwr_cli.core.families import LEAST_SQUARES, Family
 from lwr_cli.core.fitting.curve import LEVERAGE
+from lwr_cli.core.fitting.profile import taus_passed
 from lwr_cli.core.kernels import KERNELS
 from lwr_cli.core.selection.floor import Floor
 from lwr_cli.core.selection.judge import Judge
@@ -104,7 +105,7 @@ def _local_scores(judge: Judge, fits: Array, leverages: Array) -> Array:
 
 def _no_steeper(x: Array, taus: Array, rung: Array, slope: float) -> Array:
     """The highest taus under these that keep to the slope, apart from widening as a `rung` does."""
-    ramp = slope * np.append(0, np.cumsum(2 * np.diff(x) / (rung[1:] + rung[:-1])))
+    ramp = slope * taus_passed(x, rung)
     heights = taus / rung
     from_left = np.minimum.accumulate(heights - ramp) + ramp
     from_right = np.minimum.accumulate((heights + ramp)[::-1])[::-1] - ramp

@@ -247,4 +247,5 @@ class Judge:
 def _fresh(misses: Array, correlation: Array) -> Array:
     """What each point adds to the noise that it carries over from the one before."""
     first = np.sqrt(1 - correlation**2) * misses[..., :1]
-    return np.concatenate([first, misses[..., 1:] - correlation * misses[..., :-1]], axis=-1)
+    later: Array = misses[..., 1:] - correlation * misses[..., :-1]
+    return np.concatenate([first, later], axis=-1)

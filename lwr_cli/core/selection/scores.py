@@ -93,7 +93,8 @@ def _mean(
         values = of(y[part], fit[part])
         if weights is None:
             return float(values.sum())
-        return float(np.sum(values * weights[part], where=weights[part] > 0))
+        own: Array = weights[part]
+        return float(np.sum(values * own, where=own > 0))
 
     weight = len(y) if weights is None else weights.sum()
     return float(np.sum(over_chunks(total, len(y))) / weight)
