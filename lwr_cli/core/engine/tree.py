@@ -83,8 +83,9 @@ class Tree:
 
     def condensed_widths(self, cells: Array) -> Array:
         """0 for a leaf, whose rows are raw."""
-        widths = self.high[0, cells] - self.low[0, cells]
-        return np.where(cells >= self.leaves, widths, 0)
+        widths: Array = self.high[0, cells] - self.low[0, cells]
+        widths[cells < self.leaves] = 0
+        return widths
 
     def positions(self, cells: Array) -> Array:
         """cells (blocks, c), filled up with NO_CELL -> (axes, blocks, rows)."""
