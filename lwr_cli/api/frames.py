@@ -48,6 +48,8 @@ def columns_like(values: Any, labels: Sequence[Hashable]) -> list[Any]:
     """Of new rows, for a model whose predictors have these labels. Names on both sides must
     match, and only where one side has none does the order count."""
     count = len(labels)
+    if hasattr(values, "_asdict"):  # a named tuple
+        values = values._asdict()
     if _is_record(values, labels):
         values = [dict(values)]
     frame = Frame.of(values, "x")
@@ -84,12 +86,17 @@ def _are_names(labels: Sequence[Hashable]) -> bool:
 
 
 def _is_record(values: Any, labels: Sequence[Hashable]) -> bool:
-    """One row with its names, as a dict or a Series. A Series may also be a lone predictor."""
+    """One row with its names, as a dict or a Series. A Series of a lone predictor has that
+    predictor's name, or no names along it."""
     if isinstance(values, Mapping):
         return not any(map(np.ndim, values.values()))
     if not (hasattr(values, "iloc") and values.ndim == 1):
         return False
-    return len(labels) > 1 or (isinstance(labels[0], str) and labels[0] in list(values.index))
+    if len(labels) > 1:
+        return True
+    return (
+        _are_names(labels) and values.name != labels[0] and values.index.inferred_type == "string"
+    )
 
 
 def _as_table(values: Any) -> Any:

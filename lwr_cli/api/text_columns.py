@@ -5,8 +5,10 @@ from itertools import takewhile
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
+from lwr_cli.api.frames import NUMBERS
 from lwr_cli.arrays import Array
 from lwr_cli.errors import InputError, RowError, unsaid
 from lwr_cli.tables import arrow
@@ -46,7 +48,7 @@ def read_text(
         return np.empty(0), like or Variable(name)
     table = _Column(column, name, role)
     source = table, 0, DIALECT, unsaid
-    label = None if positive is None else arrow.cell(pa.array([positive]), 0)
+    label = None if positive is None else arrow.cell(_as_arrow(pd.Series([positive])), 0)
     reader = {
         "x": PredictorReader(*source, like),
         "y": ResponseReader(*source, like, positive=label),
@@ -63,6 +65,6 @@ def holds_labels(column: Any) -> bool:
 
 def _as_arrow(column: Any) -> arrow.Column:
     """Numbers keep their type, so that 2 and 2.0 are one label."""
-    if column.dtype.kind in "iuf":
+    if column.dtype.kind in NUMBERS:
         return pa.array(column.to_numpy(float, na_value=np.nan), from_pandas=True)
     return arrow.whole(pa.chunked_array(column.astype("str"))).cast(pa.string())

@@ -109,6 +109,7 @@ def test_a_number_stands_for_a_date_as_days_from_1970():
         pd.Series({"extra": "text", "OTHER ": OTHER[3], "When": DATES[3]}),
         {"other": OTHER[3], "when": str(DATES[3].date())},
         [DATES[3].date(), OTHER[3]],
+        next(ROWS[["other", "when"]][3:].itertuples()),
         pl.from_pandas(ROWS[["other", "when"]][3:4]),
     ],
 )
@@ -131,6 +132,7 @@ def test_a_lone_predictor_is_found_in_a_frame_or_a_row():
         (ROWS, ROWS.iloc[0].rename({"other": "otter"}), "no column 'other'"),
         (pl.from_pandas(ROWS), {"wen": [1], "other": [1]}, "no column 'when'"),
         (ROWS.other, pd.DataFrame({"otter": [1]}), "no column 'other'"),
+        (ROWS.other, pd.Series({"otter": 1, "when": 2}), "no column 'other'"),
         (ROWS, pd.concat([ROWS, ROWS.other], axis=1), "more than one column 'other'"),
         (ROWS, [1, 2, 3], r"\(3,\). Give \(rows, 2\)"),
         (DAYS, DATES, "holds dates, and the model was fitted on numbers"),
@@ -164,12 +166,18 @@ def test_missing_values_in_any_form(y):
 
 @pytest.mark.parametrize(
     ("labels", "positive"),
-    [(("no", "Yes"), None), (("sick", "healthy"), None), (("a", "b"), "A"), ((2, 1), 1)],
+    [
+        (("no", "Yes"), None),
+        (("sick", "healthy"), None),
+        (("a", "b"), "A"),
+        ((2, 1), 1),
+        ((0, 1), 0),
+    ],
 )
 @pytest.mark.parametrize("wrap", [list, pd.Categorical, pl.Series])
 def test_labels_give_the_commands_classes(labels, positive, wrap, lwr):
     y = with_gap([labels[int(value > 0)] for value in Y], None)
-    option = f"--positive {positive}" * bool(positive)
+    option = f"--positive {positive}" * (positive is not None)
     done = lwr(f"fit d.csv --tau 20 --report r.json {option}", d={"x": DAYS, "y": pd.array(y)})
     model = fit(DAYS, wrap(y), tau=20, positive=positive)
     assert model.fitted == pytest.approx(done.table.fit.to_numpy())

@@ -161,3 +161,11 @@ def test_a_rare_event_that_was_seen_has_a_band_on_both_sides():
     model = fit([1, 2, 3, 4], [2e-7] * 4, np.inf, degree=0, weights=[1e8] * 4, family="binomial")
     band = model.interval([2], variance="constant")
     assert np.r_[band.lower, band.upper] / 2e-7 == pytest.approx([0.8032, 1.245], rel=1e-3)
+
+
+def test_a_far_count_does_not_blow_up_the_error_on_rows_left_out():
+    x = np.array([0, 1, 2, 3, 4, 5, 6, 7, 15])
+    y = np.array([1, 2, 2, 1, 3, 0, 0, 2, 2])
+    refits = [fit(x[x != own], y[x != own], 2, family="poisson").predict(own) for own in x]
+    expected = np.sqrt(np.mean((y - np.ravel(refits)) ** 2))  # 1.31, where one step gives 1,259
+    assert fit(x, y, 2, family="poisson").loo_rmse == pytest.approx(expected, rel=0.05)
