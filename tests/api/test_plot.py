@@ -54,3 +54,18 @@ def test_it_draws_in_the_given_axes_and_changes_no_setting():
 def test_a_panel_that_has_no_room_is_refused():
     with pytest.raises(InputError, match="Leave out ax"):
         fit([1, 2, 3], [1, 4, 9], tau=1).plot(pyplot.gca(), slope=True)
+
+
+def test_many_turns_of_a_cycle_are_folded_onto_one():
+    times = pd.date_range("2026-01-01", periods=24 * 70, freq="h", tz="UTC")
+    y = np.cos(2 * np.pi * times.hour / 24) + np.random.default_rng(0).normal(0, 0.1, len(times))
+    _, cycle, _ = fit(times, y, np.inf, season="1d").plot().figure.axes
+    days, heights = cycle.lines[2].get_data()
+    assert heights == pytest.approx(np.cos(2 * np.pi * days), abs=0.05)
+
+
+def test_each_quantile_and_slope_of_a_surface_has_a_map():
+    x = np.random.default_rng(0).uniform(size=(60, 2))
+    figure = fit(x, x @ [1, 2], np.inf).plot(quantiles=0.9, slope=True).figure
+    keys = [axes.get_ylabel() for axes in figure.axes[4:]]
+    assert keys == ["y", "q90 of y", "slope in x1", "slope in x2"]

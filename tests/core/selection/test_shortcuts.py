@@ -77,3 +77,19 @@ def test_skipping_the_steps_to_a_far_row_changes_no_tau(monkeypatch):
     taus = fit(x, y).tau_at()
     monkeypatch.setattr(widening, "LONELY_STEPS", -1)
     np.testing.assert_allclose(fit(x, y).tau_at(), taus)
+
+
+def test_a_surface_keeps_detail_that_is_finer_than_the_first_pool():
+    random = np.random.default_rng(0)
+    x = random.uniform(-3, 3, (3000, 2))
+    truth = np.sin(5 * x[:, 0]) * np.cos(5 * x[:, 1])
+    model = fit(x, truth + random.normal(0, 0.1, len(x)))
+    assert np.std(model.fitted - truth) < 0.1
+
+
+def test_classes_that_a_plane_parts_get_that_plane():
+    x = np.random.default_rng(0).uniform(-1, 1, (100, 3))
+    y = x.sum(axis=1) > 0
+    model = fit(x, y)
+    assert min(model.tau) > 20
+    assert list(model.fitted > 0.5) == list(y)
