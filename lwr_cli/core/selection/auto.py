@@ -32,6 +32,7 @@ PATTERN = 0.25  # a correlation between neighbours' misses; less cannot pay for 
 PROBES = (6, 2)  # the taus of the narrow curves that are then tried, in steps between points
 CELLS_IN_EXTENT = 0.3  # of the cells along an axis of a surface
 DETAIL_PROBE = 0.4  # of such a cell: the tau that is tried on the next pool
+UNEXPLAINED = 2  # times the variance within its cells: chance leaves the means within about 1.1
 
 # Data with next to no noise has no best bandwidth, so the search ends once the curve is close.
 CLOSE = 0.02  # its misses, as a share of a straight line's
@@ -102,9 +103,11 @@ def _best_surface(finest: Judge, each: list[Settings]) -> Settings:
     best = last.best(found)
     for level, finer in enumerate(judges):
         if _is_resolved(best, last):
-            if level or not _is_hiding_detail(finer, best, last):
+            if level and not _misses_whole_cells(best, last, finest.pool):
                 break
-            found = [best, search(finer, each[-1])]
+            found = [best]
+            if _is_hiding_detail(finer, best, last):  # a search from the wide side would give up
+                found.append(search(finer, _as_narrow_as_the_probe(each[-1], last)))
         elif level and _is_faithful(best, last):
             break
         else:  # detail that is finer still favours the higher degree
@@ -125,10 +128,25 @@ def _is_resolved(best: Settings, judge: Judge) -> bool:
     return bool((np.median(widths, axis=1) > _cell_widths(judge)).all())
 
 
+def _misses_whole_cells(best: Settings, judge: Judge, finest: Pool) -> bool:
+    """Whether a surface misses the cells' means by more than the scatter within them explains."""
+    pool = judge.pool
+    misses = np.nanmean(np.square(pool.y - judge.fit(best)[0]) * pool.weights)
+    scatter = np.square(finest.y) @ finest.weights - np.square(pool.y) @ pool.weights
+    return bool(misses > UNEXPLAINED * scatter / (len(finest) - len(pool)))
+
+
 def _is_hiding_detail(finer: Judge, best: Settings, coarse: Judge) -> bool:
     """Whether a surface that is narrower than the coarse cells does better."""
-    taus = tuple((DETAIL_PROBE * _cell_widths(coarse)).tolist())
-    return finer.score(Settings(taus, family=best.family)) < finer.score(best)
+    probe = _as_narrow_as_the_probe(Settings(family=best.family), coarse)
+    return finer.score(probe) < finer.score(best)
+
+
+def _as_narrow_as_the_probe(settings: Settings, coarse: Judge) -> Settings:
+    if settings.span:  # a circle that reaches one cell to each side
+        return replace(settings, span=math.pi / len(coarse.pool))
+    widths = DETAIL_PROBE * KERNELS[settings.kernel_name].gaussian_tau * _cell_widths(coarse)
+    return replace(settings, tau=tuple(widths.tolist()))
 
 
 def _is_faithful(best: Settings, judge: Judge) -> bool:

@@ -79,12 +79,13 @@ def test_skipping_the_steps_to_a_far_row_changes_no_tau(monkeypatch):
     np.testing.assert_allclose(fit(x, y).tau_at(), taus)
 
 
-def test_a_surface_keeps_detail_that_is_finer_than_the_first_pool():
+@pytest.mark.parametrize(("speed", "width"), [(5, {}), (5, {"span": "auto", "degree": 2}), (8, {})])
+def test_a_surface_keeps_detail_that_is_finer_than_the_first_pool(speed, width):
     random = np.random.default_rng(0)
     x = random.uniform(-3, 3, (3000, 2))
-    truth = np.sin(5 * x[:, 0]) * np.cos(5 * x[:, 1])
-    model = fit(x, truth + random.normal(0, 0.1, len(x)))
-    assert np.std(model.fitted - truth) < 0.1
+    truth = np.sin(speed * x[:, 0]) * np.cos(speed * x[:, 1])
+    model = fit(x, truth + random.normal(0, 0.1, len(x)), **width)
+    assert np.std(model.fitted - truth) < np.std(truth) / 3
 
 
 def test_classes_that_a_plane_parts_get_that_plane():
