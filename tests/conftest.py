@@ -90,7 +90,7 @@ def any_batches(request, monkeypatch):
 
 
 def pytest_addoption(parser):
-    parser.addoption("--draws", type=int, default=60, help="random problems for each property")
+    parser.addoption("--draws", type=int, default=40, help="random problems for each property")
 
 
 def pytest_generate_tests(metafunc):

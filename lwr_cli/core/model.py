@@ -435,6 +435,7 @@ class Model:
         return np.ascontiguousarray(np.reshape(x, (-1, len(self.sample.x))).T, dtype=float)
 
     def _as_column(self, values: ArrayLike, role: str, rows: int) -> Array:
+        """y or weights. Like `_as_x`, it is where a subclass reads other containers."""
         return np.broadcast_to(values, rows)
 
     def _estimate(self, at: Points, wanted: Wanted) -> Estimates:
