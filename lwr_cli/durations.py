@@ -58,7 +58,7 @@ def parse_length(given: Length, name: str, column: str, in_days: bool, words: st
 
 def as_typed(given: Length) -> str:
     """As an option would take it."""
-    if isinstance(given, str) or not isinstance(given, timedelta | np.timedelta64):
+    if not isinstance(given, timedelta | np.timedelta64):
         return str(given)
     return f"{np.timedelta64(given, 'us') / np.timedelta64(1, 'D')}".removesuffix(".0") + "d"
 

@@ -52,7 +52,8 @@ def read_predictor(column: Any, name: str, like: Variable | None = None) -> tupl
         return read_text(column, name, "x", like)
     values, found = _read_typed(column, name, like)
     if like and not found.in_days:
-        return values + like.epoch, like
+        values += like.epoch
+        return values, like
     if like and _kind(found) != _kind(like):
         raise InputError(
             f"{name} holds {_kind(found)}, and the model was fitted on {_kind(like)}. "

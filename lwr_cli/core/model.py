@@ -1,7 +1,7 @@
 """The fitted model, on arrays. `api.model` adds data frames and the picture."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -72,8 +72,8 @@ class Model:
         self.sample = sample
         self.requested = settings
         given, places = Data.of(sample, settings)
-        self._answering = Answering(sample, given, places, settings.shapes)
         self._layers = Layers.of(given, settings)
+        self._answering = Answering(sample, self._layers, places)
         self._data = self._layers.data
         self.settings = chosen or choose_bandwidth(self._data, settings)
         self._curve = Curve.fit(self._data, self.settings, first_pass)
@@ -363,10 +363,14 @@ class Model:
                 "It takes both x and y to judge new rows. "
                 "Give no arguments for the scores of the training rows."
             )
-        expected = Expectation(*self._answer(x, self._outliers.expect, weights))
+        points = self._as_x(x)
+        w = self._as_weights(weights, points)
+        expected = Expectation(*self._answering(points, self._outliers.expect, w))
         new = self._as_column(y, "y", len(expected.noise))
-        check_logs(self._as_x(x), new, layers.shapes)
-        season, doubt = self._answer(x, lambda at, _: [layers.season(at), layers.new_row_doubt(at)])
+        check_logs(points, new, layers.shapes)
+        season, doubt = self._answering(
+            points, lambda at, _: [layers.season(at), layers.new_row_doubt(at)]
+        )
         expected = expected._replace(noise=doubt * expected.noise)
         score, baseline = self._outliers.compare(layers.scaled(new) - season, expected)
         return Outliers(score, layers.unscaled(baseline + season))
@@ -421,14 +425,11 @@ class Model:
         is_fresh: bool = False,
     ) -> list[Array]:
         points = None if x is None else self._as_x(x)
+        return self._answering(points, compute, self._as_weights(weights, points), is_fresh)
+
+    def _as_weights(self, weights: ArrayLike | None, points: Array | None) -> Array | None:
         rows = len(self.sample.y) if points is None else points.shape[1]
-        w = None if weights is None else self._as_column(weights, "weights", rows)
-        exposure = self._layers.exposure
-
-        def on_the_curve(at: Points, given: Array | float) -> Iterable[Array]:
-            return compute(at, given if exposure == 1 else given / exposure)
-
-        return self._answering(points, on_the_curve, w, is_fresh)
+        return None if weights is None else self._as_column(weights, "weights", rows)
 
     def _as_x(self, x: ArrayLike) -> Array:
         """(n,) or (n, predictors) -> (predictors, n)."""

@@ -134,8 +134,10 @@ def left_out_fits(curve: Curve) -> Array | Lazy:
     if len(fits) > REFITTED_ROWS:
         return steps
     without = steps.whole()
-    has_overshot = family.is_rate & (without > data.y.max())  # a step in the log can go anywhere
-    alone = np.flatnonzero((leverages > 1 - ALONE) | has_overshot)
+    is_doubtful = leverages > 1 - ALONE
+    if family.is_rate:  # a step in the log can go anywhere
+        is_doubtful |= without > data.y.max()
+    alone = np.flatnonzero(is_doubtful)
     is_cheap = len(alone) * max(len(fits), ROWS_A_REFIT) <= REFITTED_ROWS
     if is_cheap and len(data.counted_rows) > 1:
         refitted = np.array([_refitted_without(curve, row) for row in alone.tolist()])
